@@ -1,0 +1,1 @@
+"""Boards, presets, the planner and the toolchain."""

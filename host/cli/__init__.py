@@ -1,0 +1,57 @@
+"""The `graymem` command. Each subcommand is a module with `add_arguments(parser)` and `run(arguments)`."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+
+from ..model.errors import GraymemError
+
+COMMANDS = {
+    "demo": "restore damaged photographs, or recognise frames, on simulated gateware",
+    "store": "learn images and write a memory file",
+    "recall": "restore damaged images from a memory file",
+    "add": "add images to a memory or index file",
+    "remove": "remove images from a memory or index file",
+    "info": "show what a memory or index file holds",
+    "damage": "make damaged copies of images",
+    "evaluate": "measure recall on your own images, beside nearest neighbour",
+    "index": "code images for the recognizer and write an index file",
+    "find": "name the indexed image that each frame shows",
+    "plan": "say what fits a board, or which boards fit some pictures",
+    "build": "build a bitstream",
+    "program": "load a bitstream into a board",
+    "serve": "run a simulated board on a pseudo-terminal",
+    "export": "write a core as Verilog, with a testbench and test vectors",
+    "reproduce": "repeat both papers' experiments",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Exit status: 0 done, 1 some probe had no match, 2 bad input or any other failure."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(
+        prog="graymem", description="An associative memory for gray-scale images on small FPGAs."
+    )
+    subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        subparser = subparsers.add_parser(name, help=summary, description=summary)
+        if words[:1] == [name]:  # importing only the chosen command keeps start-up short
+            command = importlib.import_module(f".{name}", __name__)
+            command.add_arguments(subparser)
+            subparser.add_argument(
+                "--json", action="store_true", help="print one JSON object for each result"
+            )
+            chosen = subparser
+    if not words or words[0] not in COMMANDS:
+        parser.parse_args(words[:1])
+    try:
+        return int(command.run(chosen.parse_intermixed_args(words[1:])))
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again at exit
+    except (GraymemError, OSError, MemoryError) as error:
+        print(f"graymem: error: {error or 'out of memory'}", file=sys.stderr)
+    except KeyboardInterrupt:
+        print("graymem: interrupted", file=sys.stderr)
+    return 2

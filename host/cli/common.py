@@ -1,0 +1,78 @@
+"""Arguments and printing that the commands share."""
+
+import json
+import re
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ..images import Size
+
+T = TypeVar("T")
+
+
+def size(text: str) -> Size:
+    if not (match := re.fullmatch(r"([1-9]\d*)[xX×]([1-9]\d*)", text.strip())):
+        raise ArgumentTypeError(f"give a size as WIDTHxHEIGHT, such as 50x50, not {text!r}")
+    return int(match[1]), int(match[2])
+
+
+def add_output(parser: ArgumentParser, metavar: str, help: str, *, required: bool = False) -> None:
+    parser.add_argument("-o", "--output", type=Path, metavar=metavar, required=required, help=help)
+    add_force(parser)
+
+
+def add_force(parser: ArgumentParser) -> None:
+    parser.add_argument("--force", action="store_true", help="replace output files that exist")
+
+
+def add_back_end(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--on",
+        default="model",
+        metavar="model|sim|PORT",
+        help="the NumPy model (default), simulated gateware, or a board's serial port",
+    )
+    parser.add_argument("--preset", metavar="NAME", help="a shipped configuration; see 'graymem plan'")
+    parser.add_argument("--vcd", type=Path, metavar="FILE", help="with --on sim, write waveforms")
+
+
+def report(arguments: Namespace, record: Mapping[str, Any], text: str) -> None:
+    """Print one result, as JSON or for people."""
+    print(json.dumps(record) if arguments.json else _printable(text), flush=True)
+
+
+def report_table(
+    arguments: Namespace, records: Sequence[Mapping[str, Any]], number_format: str = "g"
+) -> None:
+    if arguments.json:
+        for record in records:
+            report(arguments, record, "")
+        return
+    from tabulate import tabulate
+
+    headers = {key: key.replace("_", " ") for record in records for key in record}
+    print(_printable(tabulate(records, headers, floatfmt=number_format, missingval="-")))
+
+
+def note(text: str) -> None:
+    """Tell the user something that is not a result."""
+    print(_printable(text), file=sys.stderr, flush=True)
+
+
+def progress(items: Sequence[T], label: str) -> Iterable[T]:
+    """`items`, with a bar on the terminal if going through them takes a while."""
+    if not sys.stderr.isatty():
+        return items
+    from tqdm import tqdm
+
+    return tqdm(items, label, delay=0.5, leave=False)
+
+
+def _printable(text: str) -> str:
+    """File names may hold control characters, or letters that the terminal's encoding lacks."""
+    shown = "".join(char if char.isprintable() or char == "\n" else ascii(char)[1:-1] for char in text)
+    encoding = sys.stdout.encoding or "utf-8"
+    return shown.encode(encoding, "backslashreplace").decode(encoding)

@@ -1,0 +1,53 @@
+"""Real photographs for demos, tests and measurements: those that scikit-image ships (credits in the docs)."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from .images import Size, read_image
+from .model.arrays import Levels, Seed
+from .model.errors import require
+from .model.gray import planes_for
+
+# Defaults are chosen on the first group alone, so that figures from the second are not flattered.
+TUNING = ("astronaut.png", "brick.png", "coffee.png", "coins.png", "grass.png", "retina.jpg")
+HELD_OUT = ("camera.png", "chelsea.png", "gravel.png", "ihc.png", "motorcycle_left.png", "rocket.jpg")
+
+
+def sample_path(name: str) -> Path:
+    return Path(require("skimage", "samples").__path__[0], "data", name)
+
+
+def photograph(name: str, size: Size, levels: int = 16) -> Levels:
+    """The middle of one photograph, as much of it as has the shape of `size`."""
+    source = _source(name)
+    scale = min(source.width / size[0], source.height / size[1])
+    return _view(source, size, scale, 0.5, 0.5, levels)
+
+
+def photographs(
+    count: int, size: Size, levels: int = 16, *, seed: Seed = 0, sources: Sequence[str] = HELD_OUT
+) -> Levels:
+    """(count, height, width): views at random places, each a quarter to three quarters of its source's side."""
+    rng = np.random.default_rng(seed)
+    views = []
+    for number in range(count):
+        source = _source(sources[number % len(sources)])
+        scale = min(source.width / size[0], source.height / size[1]) * rng.uniform(0.25, 0.75)
+        views.append(_view(source, size, scale, rng.random(), rng.random(), levels))
+    return np.stack(views)
+
+
+@cache
+def _source(name: str) -> Image.Image:
+    return Image.fromarray(read_image(sample_path(name), levels=256))
+
+
+def _view(source: Image.Image, size: Size, scale: float, across: float, down: float, levels: int) -> Levels:
+    width, height = min(size[0] * scale, source.width), min(size[1] * scale, source.height)
+    left, top = (source.width - width) * across, (source.height - height) * down
+    view = source.resize(size, Image.Resampling.BILINEAR, (left, top, left + width, top + height))
+    return np.asarray(view) >> (8 - planes_for(levels))

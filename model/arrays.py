@@ -1,0 +1,47 @@
+"""Array types, and the check on arrays that come from users."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .errors import GraymemError
+
+Array = NDArray[Any]
+Levels = NDArray[np.uint8]
+Mask = NDArray[np.bool_]
+Seed = int | np.random.Generator
+
+
+def as_levels(values: ArrayLike, levels: int, what: str) -> Levels:
+    """`values` as gray levels, refused unless each is a whole number in `0..levels-1`."""
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise GraymemError(f"{what}: the images differ in size; scale them to one size first") from error
+    if array.dtype.kind not in "biuf":
+        raise GraymemError(f"{what} must be an array of numbers; read_image() makes one from a file")
+    if array.size == 0:
+        raise GraymemError(f"{what} is empty")
+    if array.dtype.kind == "f" and not np.array_equal(array, np.rint(array)):
+        raise GraymemError(
+            f"{what} holds values that are not whole numbers; "
+            f"turn 0.0..1.0 into levels with np.rint(array * {levels - 1})"
+        )
+    low, high = array.min(), array.max()
+    if low < 0 or high >= levels:
+        eight_bit = low >= 0 and high < 256
+        remedy = (
+            f"divide 8-bit pixels with array // {256 // levels}, or use 256 levels"
+            if eight_bit
+            else f"scale or clip it, for example with np.clip(array, 0, {levels - 1})"
+        )
+        raise GraymemError(f"{what} holds {low:g}..{high:g}, outside the levels 0..{levels - 1}; {remedy}")
+    return array.astype(np.uint8, copy=False)
+
+
+def exact_float(bound: float) -> type[np.floating[Any]]:
+    """The narrowest float in which BLAS adds whole numbers exactly, if no partial sum can pass `bound`."""
+    if bound >= 2**53:
+        raise GraymemError("the sums pass 2^53 and would not be exact; lower the margin or the fraction bits")
+    return np.float32 if bound < 2**24 else np.float64
