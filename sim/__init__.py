@@ -1,1 +1,5 @@
 """Simulators that run the gateware."""
+
+from .simulator import Simulator
+
+__all__ = ["Simulator"]

@@ -1,0 +1,136 @@
+"""From a design to a bitstream that meets its clock."""
+
+import json
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..model.errors import GraymemError
+from .design import Design
+from .tools import cache_folder, digest, run_program, run_yosys, source_digest, tool_command, tool_version
+
+ATTEMPTS = 4
+ROUTING_SECONDS = 1800
+
+# Marked memories are never read at the word being written, so they need no logic to define what that gives.
+SKIP_COLLISION_LOGIC = "setparam -set COLLISION_X_MASK 1'1 a:no_rw_check %m t:$memrd_v2 %i"
+
+
+@dataclass(frozen=True)
+class _Flow:
+    placement_files: tuple[str, ...]
+    pack: tuple[str, ...]
+    resources: dict[str, str]
+
+
+_FLOWS = {
+    "ice40": _Flow(
+        ("--pcf", "top.pcf", "--asc", "top.asc"),
+        ("icepack", "top.asc", "top.bin"),
+        {
+            "cells": "ICESTORM_LC",
+            "block_rams": "ICESTORM_RAM",
+            "sprams": "ICESTORM_SPRAM",
+            "multipliers": "ICESTORM_DSP",
+        },
+    ),
+    "ecp5": _Flow(
+        ("--lpf", "top.lpf", "--textcfg", "top.config"),
+        ("ecppack", "--compress", "top.config", "top.bit"),
+        {"cells": "TRELLIS_COMB", "block_rams": "DP16KD", "sprams": "", "multipliers": "MULT18X18D"},
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Build:
+    """`bitstream` is in the cache, beside the tools' logs. `used` counts cells, RAM blocks and multipliers."""
+
+    bitstream: Path
+    clock_mhz: int
+    fmax_mhz: float
+    seed: int
+    used: dict[str, int]
+
+
+def synthesise(design: Design, *, cache: bool = True) -> Path:
+    """Gives a cache folder that holds the netlist, `top.json`, and the pin constraints."""
+    with cache_folder(
+        "recipes", digest("synthesis", repr(design), tool_version("yosys"), source_digest())
+    ) as recipe:
+        known = recipe / "folder"
+        if cache and known.is_file() and (Path(known.read_text()) / "top.json").is_file():
+            return Path(known.read_text())
+        files, script = _sources(design)
+        with cache_folder("builds", digest(script, tool_version("yosys"), *files.values())) as folder:
+            if not (cache and (folder / "top.json").is_file()):
+                for name, text in files.items():
+                    (folder / name).write_text(text)
+                run_yosys(script, folder, "synthesising")
+                (folder / "draft.json").replace(folder / "top.json")
+        known.write_text(str(folder))
+        return folder
+
+
+def _sources(design: Design) -> tuple[dict[str, str], str]:
+    from .top import Top, platform_for
+
+    chip = design.board.chip
+    plan = platform_for(design.board).prepare(Top(design), emit_src=False)
+    files = {name: str(text) for name, text in plan.files.items() if name.endswith((".il", ".pcf", ".lpf"))}
+    options = "-dsp" if chip.family == "ice40" and chip.multipliers else ""
+    passes = ["read_rtlil top.il", SKIP_COLLISION_LOGIC, f"synth_{chip.family} {options} -top top"]
+    return files, "\n".join([*passes, "write_json draft.json", ""])
+
+
+def build(design: Design, *, cache: bool = True) -> Build:
+    """Place and route with one seed after another until timing closes. The same design gives the same bytes."""
+    chip = design.board.chip
+    flow, router = _FLOWS[chip.family], f"nextpnr-{chip.family}"
+    version = tool_version(router)
+    source = synthesise(design, cache=cache)
+    with cache_folder("builds", digest(source.name, version, repr(chip), str(design.seed))) as folder:
+        summary, bitstream = folder / "summary.json", folder / flow.pack[-1]
+        if not (cache and summary.is_file() and bitstream.is_file()):
+            summary.unlink(missing_ok=True)
+            for name in ("top.json", flow.placement_files[1]):
+                (folder / name).write_bytes((source / name).read_bytes())
+            figures = _route(design, folder)
+            run_program([*tool_command(flow.pack[0]), *flow.pack[1:]], folder, "packing the bitstream")
+            (folder / "top.json").unlink()
+            summary.write_text(json.dumps(figures))
+        return Build(bitstream, design.clock_mhz, **json.loads(summary.read_text()))
+
+
+def _route(design: Design, folder: Path) -> dict[str, object]:
+    chip = design.board.chip
+    flow, best = _FLOWS[chip.family], 0.0
+    for seed in range(design.seed, design.seed + ATTEMPTS):
+        command = [*tool_command(f"nextpnr-{chip.family}"), *chip.nextpnr_options, *flow.placement_files]
+        command += [
+            "--json",
+            "top.json",
+            "--freq",
+            str(design.clock_mhz),
+            "--seed",
+            str(seed),
+            "--timing-allow-fail",
+        ]
+        command += ["--report", "report.json", "--log", "nextpnr.log", "--quiet"]
+        try:
+            run_program(command, folder, f"placing and routing, seed {seed}", timeout=ROUTING_SECONDS)
+        except subprocess.TimeoutExpired:
+            continue
+        report = json.loads((folder / "report.json").read_text())
+        fmax = min(clock["achieved"] for clock in report["fmax"].values())
+        if fmax >= design.clock_mhz:
+            used = {
+                name: report["utilization"].get(cell, {}).get("used", 0)
+                for name, cell in flow.resources.items()
+            }
+            return {"fmax_mhz": round(fmax, 2), "seed": seed, "used": used}
+        best = max(best, fmax)
+    raise GraymemError(
+        f"timing failed: the best of {ATTEMPTS} seeds reached {best:.1f} MHz, and the clock is {design.clock_mhz} MHz; "
+        f"choose a slower --clock. The critical path is in {folder / 'nextpnr.log'}"
+    )

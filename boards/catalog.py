@@ -1,0 +1,65 @@
+"""The chips and boards that graymem builds for. To add one, see docs/boards.md."""
+
+from dataclasses import dataclass
+
+from ..model.errors import GraymemError
+
+
+@dataclass(frozen=True)
+class Chip:
+    """`clock_mhz` is what planned designs run at; the presets go faster. `cells` are 4-input look-up tables."""
+
+    name: str
+    family: str
+    cells: int
+    block_rams: int
+    sprams: int
+    multipliers: int
+    clock_mhz: int
+    nextpnr_options: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Board:
+    """`platform` names a class in amaranth-boards. `programmer` is a command that takes the bitstream last.
+
+    `pll_pad` says that the oscillator is on an iCE40 PLL's own pin, which only the pad form of the PLL can use.
+    """
+
+    name: str
+    chip: Chip
+    platform: str
+    programmer: tuple[str, ...]
+    programmer_source: str
+    baud: int = 3_000_000
+    pll_pad: bool = False
+
+
+UP5K = Chip("iCE40 UP5K", "ice40", 5280, 30, 4, 8, 36, ("--up5k", "--package", "sg48"))
+HX8K = Chip("iCE40 HX8K", "ice40", 7680, 32, 0, 0, 48, ("--hx8k", "--package", "ct256"))
+ECP5_12F = Chip("ECP5 12F", "ecp5", 12144, 32, 0, 28, 60, ("--12k", "--package", "CABGA381", "--speed", "6"))
+ECP5_85F = Chip(
+    "ECP5 85F", "ecp5", 83640, 208, 0, 156, 60, ("--85k", "--package", "CABGA381", "--speed", "6")
+)
+
+_ICESTORM = "IceStorm (Debian and Ubuntu: apt install fpga-icestorm), or the OSS CAD Suite"
+_ICESUGAR = "the tools folder of github.com/wuxx/icesugar, or the OSS CAD Suite"
+_LOADER = "Debian and Ubuntu (apt install openfpgaloader), Homebrew, or the OSS CAD Suite"
+
+BOARDS = {
+    board.name: board
+    for board in [
+        Board("icebreaker", UP5K, "icebreaker.ICEBreakerPlatform", ("iceprog",), _ICESTORM, pll_pad=True),
+        # Its bridge is a microcontroller, whose fastest sure rate is not documented.
+        Board("icesugar", UP5K, "icesugar.ICESugarPlatform", ("icesprog",), _ICESUGAR, 115_200, pll_pad=True),
+        Board("hx8k", HX8K, "ice40_hx8k_b_evn.ICE40HX8KBEVNPlatform", ("iceprog", "-S"), _ICESTORM),
+        Board("ulx3s-12f", ECP5_12F, "ulx3s.ULX3S_12F_Platform", ("openFPGALoader", "-b", "ulx3s"), _LOADER),
+        Board("ulx3s", ECP5_85F, "ulx3s.ULX3S_85F_Platform", ("openFPGALoader", "-b", "ulx3s"), _LOADER),
+    ]
+}
+
+
+def board_named(name: str) -> Board:
+    if (board := BOARDS.get(name.lower().removesuffix("-85f"))) is None:
+        raise GraymemError(f"there is no board {name!r}; the boards are {', '.join(BOARDS)}")
+    return board

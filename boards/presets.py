@@ -1,0 +1,36 @@
+"""The designs that graymem ships, each routed at the clock given here."""
+
+from ..model.config import MemoryConfig
+from ..model.errors import GraymemError
+from .catalog import BOARDS
+from .design import Design
+
+PRESETS = {
+    "icebreaker": Design(
+        BOARDS["icebreaker"],
+        MemoryConfig(width=25, height=25, capacity=50, lanes=2, learn_words=5, shared_learner=True),
+        clock_mhz=36,
+    ),
+    "icebreaker-dense": Design(
+        BOARDS["icebreaker"],
+        MemoryConfig(width=11, height=11, capacity=16, dense=True, coupled=False, weight_bits=12),
+        clock_mhz=36,
+    ),
+    "hx8k": Design(
+        BOARDS["hx8k"], MemoryConfig(width=16, height=16, capacity=8, shared_learner=True), clock_mhz=60
+    ),
+    "ulx3s": Design(
+        BOARDS["ulx3s"], MemoryConfig(width=50, height=50, capacity=32, lanes=32, weight_bits=8), clock_mhz=75
+    ),
+    "ulx3s-dense": Design(
+        BOARDS["ulx3s"],
+        MemoryConfig(width=16, height=16, capacity=32, dense=True, coupled=False, weight_bits=12, lanes=32),
+        clock_mhz=75,
+    ),
+}
+
+
+def preset_named(name: str) -> Design:
+    if name not in PRESETS:
+        raise GraymemError(f"there is no preset {name!r}; the presets are {', '.join(PRESETS)}")
+    return PRESETS[name]

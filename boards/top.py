@@ -1,0 +1,70 @@
+"""A design's top level: clock, reset, UART pins and LEDs."""
+
+from typing import Any
+
+from amaranth import ClockDomain, Elaboratable, Module, Signal
+from amaranth.build import ResourceError
+from amaranth.lib import cdc, io
+
+from ..model.errors import require
+from .catalog import Board
+from .design import Design
+from .pll import ecp5_pll, ice40_pll
+from .spram import spram
+
+# iCE40 block RAM reads zero for some microseconds after configuration; this is 20 or more at every preset's clock.
+RESET_CYCLES = 2048
+
+
+def platform_for(board: Board) -> Any:
+    module, name = board.platform.split(".")
+    platform = getattr(require(f"amaranth_boards.{module}", "build"), name)()
+    if board.chip.sprams:
+        platform.single_port_ram = spram
+    return platform
+
+
+class Top(Elaboratable):
+    """LED 0 shows that the core is busy, and LED 1 that a host has loaded it. Button 0, if any, resets."""
+
+    def __init__(self, design: Design) -> None:
+        self._design = design
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        m.domains.sync = domain = ClockDomain()
+        self._clock_and_reset(m, platform, domain)
+        m.submodules.link = link = self._design.link()
+
+        uart = platform.request("uart", 0, dir="-")
+        m.d.comb += link.rx.eq(_buffer(m, "i", uart.rx).i), _buffer(m, "o", uart.tx).o.eq(link.tx)
+        for number, lit in enumerate([link.busy, link.loaded]):
+            m.d.comb += _buffer(m, "o", platform.request("led", number, dir="-")).o.eq(lit)
+        return m
+
+    def _clock_and_reset(self, m: Module, platform: Any, domain: ClockDomain) -> None:
+        board, locked = self._design.board, Signal()
+        pin = platform.request(platform.default_clk, dir="-")
+        source = pin.io if board.pll_pad else _buffer(m, "i", pin).i
+        settings = source, platform.default_clk_frequency / 1e6, self._design.clock_mhz, domain.clk, locked
+        m.submodules.pll = (
+            ecp5_pll(*settings) if board.chip.family == "ecp5" else ice40_pll(*settings, pad=board.pll_pad)
+        )
+
+        try:
+            pressed = _buffer(m, "i", platform.request("button", 0, dir="-")).i
+        except ResourceError:
+            pressed = 0
+        running, waited = Signal(reset_less=True), Signal(range(RESET_CYCLES + 1), reset_less=True)
+        m.submodules.synchronizer = cdc.FFSynchronizer(locked & ~pressed, running)
+        with m.If(~running):
+            m.d.sync += waited.eq(0)
+        with m.Elif(~waited[-1]):
+            m.d.sync += waited.eq(waited + 1)
+        m.d.comb += domain.rst.eq(~waited[-1])
+
+
+def _buffer(m: Module, direction: str, port: Any) -> io.Buffer:
+    buffer = io.Buffer(direction, port)
+    m.submodules += buffer
+    return buffer

@@ -1,0 +1,28 @@
+"""Which core a configuration stands for."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any
+
+from ..model.config import MemoryConfig
+from ..model.errors import GraymemError
+from .memory_core import MemoryCore
+
+CORES: dict[type, Callable[..., Any]] = {MemoryConfig: MemoryCore}
+
+
+def core_for(config: Any) -> Any:
+    return CORES[type(config)](config)
+
+
+def config_from(description: bytes) -> Any:
+    """The inverse of the link's `describe`."""
+    name, *numbers = description.decode("ascii", "replace").split()
+    for kind in CORES:
+        if kind.__name__ == name and len(fields(kind)) == len(numbers):
+            return kind(
+                **{field.name: int(number) for field, number in zip(fields(kind), numbers, strict=True)}
+            )
+    raise GraymemError(
+        f"the board holds a core ({name}) that this graymem does not know; build and program it again"
+    )

@@ -1,0 +1,1 @@
+"""The dense engine: the 2003 paper's n×n weights for each plane."""

@@ -1,0 +1,66 @@
+"""Which stored patterns a state equals."""
+
+from functools import reduce
+from operator import and_
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from ...model.config import MemoryConfig
+from ..memory.interfaces import states_layout
+from ..pipeline import counter, delayed, delayed_flag, lowest_set
+
+
+def column_layout(config: MemoryConfig) -> data.ArrayLayout:
+    """One pixel's bit in every image, plane by plane."""
+    return data.ArrayLayout(config.capacity, config.planes)
+
+
+class Matcher(wiring.Component):
+    """Strikes patterns off as a sweep's states go by. `column` answers `pixel` a cycle later.
+
+    `closed` pulses `LATENCY` cycles after the last state; `found` and `index` follow it by one.
+    """
+
+    LATENCY = 3
+
+    def __init__(self, config: MemoryConfig) -> None:
+        self._config = config
+        super().__init__(
+            {
+                "states": In(stream.Signature(states_layout(config), always_ready=True)),
+                "used": In(config.capacity),
+                "pixel": Out(range(config.pixels)),
+                "column": In(column_layout(config)),
+                "closed": Out(1),
+                "on_pattern": Out(config.planes),
+                "found": Out(1),
+                "index": Out(range(config.capacity)),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        config, valid = self._config, self.states.valid
+        pixel, last = counter(m, config.pixels, valid)
+        first, checking = delayed(m, pixel == 0), delayed_flag(m, valid)
+
+        standing = [Signal(config.capacity, reset_less=True, name="standing") for _ in range(config.planes)]
+        for patterns, state, bits in zip(standing, self.states.payload, self.column, strict=True):
+            high, low = delayed(m, state == config.one), delayed(m, state == -config.one)
+            with m.If(checking):
+                m.d.sync += patterns.eq(
+                    Mux(first, self.used, patterns) & (Mux(high, bits, 0) | Mux(low, ~bits, 0))
+                )
+
+        everywhere = delayed(m, reduce(and_, standing))
+        m.d.comb += [
+            self.pixel.eq(pixel),
+            self.closed.eq(delayed_flag(m, valid & last, self.LATENCY)),
+            self.on_pattern.eq(delayed(m, Cat(patterns.any() for patterns in standing))),
+            self.found.eq(delayed(m, everywhere.any())),
+            self.index.eq(delayed(m, lowest_set(everywhere))),
+        ]
+        return m

@@ -1,0 +1,1 @@
+"""The factored engine: n×M counters that stand for the same weights."""

@@ -1,0 +1,107 @@
+"""The factored engine's parts, joined."""
+
+from functools import reduce
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import wiring
+
+from ...model.config import MemoryConfig
+from ..memory.interfaces import engine_ports
+from ..pipeline import counter, delayed, delayed_flag
+from .judge import Judge
+from .learner import Learner
+from .storer import Storer
+from .sweep import FactoredSweep
+
+
+class FactoredEngine(wiring.Component):
+    """Learning first gathers the Gram matrix, a row of it with each sweep, and then starts the learners."""
+
+    def __init__(self, config: MemoryConfig) -> None:
+        self._config = config
+        super().__init__(engine_ports(config, table_users=3))
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        config = self._config
+        m.submodules.storer = storer = Storer(config)
+        m.submodules.sweep = sweep = FactoredSweep(config)
+        m.submodules.judge = judge = Judge(config)
+        wiring.connect(m, wiring.flipped(self.store), storer.job)
+        wiring.connect(m, wiring.flipped(self.table[0]), storer.table)
+        wiring.connect(m, wiring.flipped(self.table[1]), sweep.table)
+        wiring.connect(m, sweep.overlaps, judge.overlaps)
+
+        gram_known = Signal()
+        gathering = delayed_flag(m, self.learn.run & ~gram_known)
+        recalling = self.sweep.active
+        m.d.comb += [
+            storer.slot.eq(self.settings.argument),
+            sweep.active.eq(recalling | gathering),
+            sweep.loading.eq(self.sweep.loading),
+            sweep.echo.eq(gathering),
+            sweep.states.valid.eq(self.sweep.states.valid | self._gather_gram(m, sweep, judge, gram_known)),
+            sweep.states.payload.eq(self.sweep.states.payload),
+            self.sweep.states.ready.eq(sweep.states.ready),
+            self.sweep.updated.valid.eq(sweep.updated.valid & recalling),
+            self.sweep.updated.payload.eq(sweep.updated.payload),
+            self.sweep.changed.eq(sweep.changed),
+            judge.images.eq(self.settings.images),
+            judge.loading.eq(self.sweep.loading),
+        ]
+        verdict = ("closed", "on_pattern", "found", "index", "lead")
+        m.d.comb += [getattr(self.sweep, name).eq(getattr(judge, name)) for name in verdict]
+        self._learners(m, sweep, delayed_flag(m, gram_known))
+        return m
+
+    def _gather_gram(self, m: Module, sweep: FactoredSweep, judge: Judge, known: Value) -> Value:
+        """Sweep once for each image, with that image as the state. Gives the sweep's `valid`."""
+        config = self._config
+        offering, swept = Signal(), Signal.like(self.settings.images)
+        _, last_pixel = counter(m, config.pixels, offering & sweep.states.ready)
+        lane, last_lane = counter(m, config.lanes, judge.closed)
+        group, _ = counter(m, config.groups, judge.closed & last_lane)
+        m.d.comb += sweep.echo_lane.eq(lane), sweep.echo_group.eq(group)
+        with m.FSM():
+            with m.State("next"):
+                with m.If(swept == self.settings.images):
+                    m.d.sync += known.eq(self.learn.run)
+                with m.Elif(self.learn.run):
+                    m.d.sync += offering.eq(1), swept.eq(swept + 1)
+                    m.next = "sweep"
+            with m.State("sweep"):
+                with m.If(sweep.states.ready & last_pixel):
+                    m.d.sync += offering.eq(0)
+                with m.If(judge.closed):
+                    m.next = "next"
+        return offering
+
+    def _learners(self, m: Module, sweep: FactoredSweep, run: Value) -> None:
+        config, table = self._config, self.table[2]
+        planes = range(config.planes)
+        learners = []
+        for served in [planes] if config.shared_learner else [[plane] for plane in planes]:
+            m.submodules[f"learner{served[0]}"] = learner = Learner(config, len(served))
+            learners.append(learner.job)
+            m.d.comb += [
+                learner.job.run.eq(run),
+                learner.settings.eq(self.settings),
+                learner.gram.valid.eq(delayed_flag(m, sweep.overlaps.valid & sweep.echo)),
+                learner.gram.payload.eq(
+                    delayed(m, sweep.overlaps.payload[0 if config.coupled else served[0]])
+                ),
+                learner.words.eq(Cat(table.word[plane] for plane in served)),
+            ]
+            for place, plane in enumerate(served):
+                m.d.comb += table.read[plane].eq(learner.read), table.write[plane].eq(learner.write[place])
+                m.d.comb += table.address[plane].eq(learner.address), table.data[plane].eq(learner.data)
+
+        most = reduce(lambda a, b: delayed(m, Mux(a > b, a, b)), (job.iterations for job in learners))
+        m.d.comb += [
+            table.active.eq(run),
+            self.learn.iterations.eq(most),
+            self.learn.overflow.eq(Cat(job.overflow for job in learners).any()),
+            self.learn.not_converged.eq(Cat(job.not_converged for job in learners).any()),
+            self.learn.done.eq(delayed_flag(m, Cat(job.done for job in learners).all(), len(learners))),
+        ]

@@ -1,0 +1,135 @@
+"""The control of factored learning: each row in turn, to its end."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal, Value, signed
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from ...model.config import MemoryConfig
+from ..memory.interfaces import learning_job, settings_layout
+from ..memory.iterations import IterationCounter
+from ..memory.table import READ_LATENCY
+from ..pipeline import counter, delayed, delayed_flag
+from .counters import Counters
+from .layouts import word_layout
+from .margins import Margins, blocks
+from .weak_list import WeakList
+
+
+class Learner(wiring.Component):
+    """Learns the rows of `planes` planes, one plane after another. `gram` must have brought G first.
+
+    An iteration plays the weak list into each block of margins, turning the ring after each. The words that leave
+    make the next list and go to the table.
+    """
+
+    def __init__(self, config: MemoryConfig, planes: int) -> None:
+        self._config, self._planes = config, planes
+        super().__init__(
+            {
+                "job": Out(learning_job()),
+                "settings": In(settings_layout(config)),
+                "gram": In(stream.Signature(signed(config.overlap_bits), always_ready=True)),
+                "read": Out(1),
+                "write": Out(planes),
+                "address": Out(range(config.words + 1)),
+                "data": Out(word_layout(config)),
+                "words": In(data.ArrayLayout(word_layout(config), planes)),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        config = self._config
+        m.submodules.margins = margins = Margins(config)
+        m.submodules.counters = counters = Counters(config)
+        m.submodules.weak = weak = WeakList(config, blocks(config))
+        m.submodules.iterations = iterations = IterationCounter()
+        wiring.connect(m, wiring.flipped(self.gram), margins.gram)
+        wiring.connect(m, margins.o, counters.i)
+        wiring.connect(m, counters.o, weak.i)
+
+        loading, turning, next_row = Signal(), Signal(), Signal()
+        plane, last_row = self._rows(m, weak.swap, next_row, counters.o.valid & ~loading)
+        _, last_read = counter(m, config.groups, self.read)
+        _, last_turn = counter(m, config.learn_words, turning)
+        base, last_block = counter(m, blocks(config), turning & last_turn, stride=config.capacity)
+        _, last_word = counter(m, config.groups, counters.o.valid)
+        row_bits = [Cat(entry.bit for entry in word) for word in self.words]
+        m.d.comb += [
+            margins.margin.eq(self.settings.margin),
+            margins.address.eq(base + weak.o.payload.image),
+            margins.bit.eq(weak.o.payload.bit),
+            margins.counted.eq(base == 0),
+            margins.turn.eq(turning | delayed_flag(m, self.read, READ_LATENCY)),
+            margins.loading.eq(loading),
+            margins.bits.eq(Cat(row_bits).word_select(plane, config.lanes)),
+            counters.images.eq(self.settings.images),
+            counters.loading.eq(loading),
+            counters.clear.eq(next_row),
+            weak.drop.eq(next_row),
+            iterations.limit.eq(self.settings.iteration_limit),
+            iterations.restart.eq(next_row),
+            iterations.advance.eq(weak.swap),
+            self.job.iterations.eq(iterations.most),
+            self.data.eq(counters.word),
+        ]
+
+        at_limit = Signal()
+        with m.FSM():
+            with m.State("idle"):
+                with m.If(self.job.run):
+                    m.next = "load"
+            with m.State("load"):
+                m.d.comb += self.read.eq(1)
+                m.d.sync += loading.eq(1), at_limit.eq(0)
+                with m.If(last_read):
+                    m.next = "drain"
+            with m.State("add"):
+                m.d.comb += weak.o.ready.eq(1), margins.add.eq(weak.o.valid)
+                with m.If(weak.o.valid & weak.o.payload.last):
+                    m.next = "turn"
+            with m.State("turn"):
+                m.d.comb += turning.eq(1)
+                with m.If(last_turn & last_block):
+                    m.next = "drain"
+                with m.Elif(last_turn):
+                    m.next = "add"
+            with m.State("drain"):
+                with m.If(counters.o.valid & last_word):
+                    m.next = "decide"
+            with m.State("decide"):
+                with m.If(weak.filled & ~at_limit & ~counters.full):
+                    m.d.comb += weak.swap.eq(1)
+                    m.d.sync += loading.eq(0), at_limit.eq(iterations.next_is_limit)
+                    m.next = "add"
+                with m.Else():
+                    m.next = "leave"
+            with m.State("leave"):
+                m.d.comb += next_row.eq(1)
+                with m.If(weak.filled):
+                    m.d.sync += self.job.not_converged.eq(self.job.not_converged | at_limit)
+                    m.d.sync += self.job.overflow.eq(self.job.overflow | ~at_limit)
+                m.next = "load"
+                with m.If(last_row):
+                    m.next = "done"
+            with m.State("done"):
+                m.d.comb += self.job.done.eq(1)
+        return m
+
+    def _rows(self, m: Module, again: Value, next_row: Value, write: Value) -> tuple[Value, Value]:
+        """Keep the table's address. Gives the plane being learnt, and whether this row is the very last."""
+        row_start = Signal.like(self.address)
+        last_pixel = delayed(m, self.address == self._config.words)
+        plane, last_plane = counter(m, self._planes, next_row & last_pixel)
+        m.d.comb += self.write.eq(Mux(write, 1 << plane, 0))
+        with m.If(self.read | write):
+            m.d.sync += self.address.eq(self.address + 1)
+        with m.If(again):
+            m.d.sync += self.address.eq(row_start)
+        with m.If(next_row):
+            m.d.sync += row_start.eq(self.address)
+            with m.If(last_pixel):
+                m.d.sync += self.address.eq(0), row_start.eq(0)
+        return plane, last_pixel & last_plane

@@ -1,0 +1,126 @@
+"""One recall step on counters: Σ_j N[i,j] s[j] = Σ_m a[i,m] (ξ[m,i] o[m] - s[i])."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from ...model.config import MemoryConfig
+from ..memory.interfaces import states_layout, table_port
+from ..memory.neuron import neuron, row_beats, sum_latency
+from ..memory.table import READ_LATENCY
+from ..memory.update import SaturatingUpdate
+from ..pipeline import add_with_carry, counter, delayed, delayed_flag, held, inverted_if
+from ..ram import Ring
+from .layouts import overlaps_layout, word_layout
+from .overlaps import Overlaps, gather_latency
+
+
+def update_latency(config: MemoryConfig) -> int:
+    """Cycles from a row's last word to its updated state: invert, subtract, then the neuron."""
+    return 2 + sum_latency(config) + SaturatingUpdate.LATENCY
+
+
+class FactoredSweep(wiring.Component):
+    """A pixel takes `groups` cycles. After the last, `overlaps` gives the new state's, an image a cycle.
+
+    With `echo`, the new state is ±1 as the stored image at `echo_group` and `echo_lane` has it, so that the
+    overlaps are its row of the Gram matrix.
+    """
+
+    def __init__(self, config: MemoryConfig) -> None:
+        self._config = config
+        super().__init__(
+            {
+                "active": In(1),
+                "loading": In(1),
+                "echo": In(1),
+                "echo_group": In(range(config.groups)),
+                "echo_lane": In(range(config.lanes)),
+                "states": In(stream.Signature(states_layout(config))),
+                "updated": Out(stream.Signature(states_layout(config), always_ready=True)),
+                "changed": Out(config.planes),
+                "overlaps": Out(stream.Signature(overlaps_layout(config, config.layers), always_ready=True)),
+                "table": Out(table_port(config)),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        config, table = self._config, self.table
+        layers = [Overlaps(config) for _ in range(config.layers)]
+        for number, layer in enumerate(layers):
+            m.submodules[f"layer{number}"] = layer
+
+        beat, first, last = row_beats(m, config, self.states.valid)
+        address, _ = counter(m, config.words, beat)
+        m.d.comb += self.states.ready.eq(first), table.active.eq(self.active), table.read.eq(-beat)
+        m.d.comb += [port.eq(address) for port in table.address]
+
+        words = [word_layout(config)(word) for word in table.word]
+        bits = [Cat(entry.bit for entry in word) for word in words]
+        arrived, row_ended = delayed_flag(m, beat, READ_LATENCY), delayed_flag(m, beat & last, READ_LATENCY)
+        m.d.comb += [layer.use.eq(arrived) for layer in layers]
+
+        taken = held(m, self.states.payload, beat & first, 1, config.groups)
+        minus = held(m, self._negated(m, taken), delayed_flag(m, beat & first), READ_LATENCY, config.groups)
+        own = Mux(self.echo, self._echoed(m, bits, arrived), self._negated(m, minus))
+        states = held(m, own, delayed_flag(m, row_ended), 1 + sum_latency(config), config.groups)
+        row_start, keep = delayed(m, first, READ_LATENCY + 2), delayed(m, self.loading)
+
+        for plane, word in enumerate(words):
+            factors = []
+            for entry, overlap in zip(word, layers[plane % config.layers].current, strict=True):
+                flipped, carry = delayed(m, inverted_if(overlap, ~entry.bit)), delayed(m, ~entry.bit)
+                others = add_with_carry(flipped, minus[plane], carry)[: config.overlap_bits].as_signed()
+                factors.append((delayed(m, others), delayed(m, entry.counter, 2)))
+            update = neuron(m, config, factors, row_start, states_layout(config)(states)[plane])
+            m.d.comb += update.keep.eq(keep), self.changed[plane].eq(update.changed)
+            m.d.comb += self.updated.payload[plane].eq(update.updated)
+        m.d.comb += self.updated.valid.eq(delayed_flag(m, row_ended, update_latency(config)))
+
+        self._report(m, layers, self._gather(m, layers, bits))
+        return m
+
+    def _negated(self, m: Module, states: Any) -> Any:
+        negated = Signal.like(states, name="negated")
+        m.d.comb += [out.eq(-state) for out, state in zip(negated, states, strict=True)]
+        return negated
+
+    def _echoed(self, m: Module, bits: list[Value], arrived: Value) -> Any:
+        group, _ = counter(m, self._config.groups, arrived)
+        echoed = Signal(states_layout(self._config), reset_less=True)
+        with m.If(group == self.echo_group):
+            for state, word in zip(echoed, bits, strict=True):
+                m.d.sync += state.eq(Mux(word.bit_select(self.echo_lane, 1), 1, -1))
+        return echoed
+
+    def _gather(self, m: Module, layers: list[Overlaps], bits: list[Value]) -> Value:
+        """Replay a row's pattern bits once its new state is known. Gives a pulse when the last row is in."""
+        config, updated = self._config, self.updated
+        m.submodules.replay = replay = Ring(
+            depth=config.groups + update_latency(config), width=config.planes * config.lanes
+        )
+        m.d.comb += replay.advance.eq(1), replay.tail.eq(Cat(bits))
+        plus = held(m, updated.payload, updated.valid, 1, config.groups)
+        minus = held(m, self._negated(m, updated.payload), updated.valid, 1, config.groups)
+
+        beat, _, last = row_beats(m, config, delayed_flag(m, updated.valid))
+        first_pixel = Signal(init=1)
+        _, last_pixel = counter(m, config.pixels, beat & last)
+        with m.If(beat & last):
+            m.d.sync += first_pixel.eq(last_pixel)
+        m.d.comb += [(layer.gather.eq(beat), layer.first.eq(first_pixel)) for layer in layers]
+        for name, value in {"bits": replay.head, "plus": plus, "minus": minus}.items():
+            m.d.comb += Cat(getattr(layer, name) for layer in layers).eq(value)
+        return delayed_flag(m, beat & last & last_pixel, gather_latency(config))
+
+    def _report(self, m: Module, layers: list[Overlaps], start: Value) -> None:
+        config, reporting = self._config, Signal()
+        lane, last_lane = counter(m, config.lanes, reporting)
+        _, last_group = counter(m, config.groups, reporting & last_lane)
+        m.d.sync += reporting.eq(start | (reporting & ~(last_lane & last_group)))
+        m.d.comb += self.overlaps.valid.eq(delayed_flag(m, reporting))
+        for layer, out in zip(layers, self.overlaps.payload, strict=True):
+            m.d.comb += layer.adopt.eq(reporting & last_lane), out.eq(delayed(m, layer.gathered[lane]))

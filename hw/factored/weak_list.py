@@ -1,0 +1,111 @@
+"""A row's weak constraints, listed so that learning spends no cycle on the others."""
+
+from typing import Any
+
+from amaranth import C, Cat, Module, Mux, Signal, Value
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from ...model.config import MemoryConfig
+from ..pipeline import counter, lowest_set
+from ..ram import DualPortRam
+
+
+def found_layout(config: MemoryConfig) -> data.StructLayout:
+    """One word of a row: which of its constraints are weak, and their pattern bits."""
+    return data.StructLayout({"weak": config.lanes, "bits": config.lanes})
+
+
+def entry_layout(config: MemoryConfig) -> data.StructLayout:
+    return data.StructLayout({"found": found_layout(config), "first_image": range(config.capacity)})
+
+
+def _several(bits: Value) -> Value:
+    if len(bits) == 1:
+        return C(0)
+    low, high = bits[: len(bits) // 2], bits[len(bits) // 2 :]
+    return _several(low) | _several(high) | (low.any() & high.any())
+
+
+class WeakList(wiring.Component):
+    """Takes every word of a row on `i`. `swap` starts a new list, and plays the finished one `rounds` times.
+
+    `o` then gives one weak constraint a cycle. Swap only when `filled`; `drop` empties the list instead.
+    """
+
+    def __init__(self, config: MemoryConfig, rounds: int) -> None:
+        self._config, self._rounds = config, rounds
+        constraint = data.StructLayout({"image": range(config.capacity), "bit": 1, "last": 1})
+        super().__init__(
+            {
+                "i": In(stream.Signature(found_layout(config), always_ready=True)),
+                "filled": Out(1),
+                "swap": In(1),
+                "drop": In(1),
+                "o": Out(stream.Signature(constraint)),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        config, layout = self._config, entry_layout(self._config)
+        first_image, _ = counter(m, config.groups, self.i.valid, stride=config.lanes)
+        append = self.i.valid & self.i.payload.weak.any()
+        with m.If(append | self.swap | self.drop):
+            m.d.sync += self.filled.eq(append)
+
+        entry, entry_last = Signal(layout, reset_less=True), Signal(reset_less=True)
+        weak, holding = entry.found.weak, Signal()
+        flow = self.o.ready | ~self.o.valid
+        more = _several(weak)
+        wanted = ~holding | (flow & ~more)
+        if config.groups == 1:  # the list is a single word, which can wait where it will be picked apart
+            with m.If(self.i.valid):
+                m.d.sync += entry.found.eq(self.i.payload), entry_last.eq(1)
+            with m.If(wanted):
+                m.d.sync += holding.eq(self.swap)
+        else:
+            stored, valid, last = self._storage(m, Cat(self.i.payload, first_image), append, wanted)
+            with m.If(wanted):
+                m.d.sync += entry.eq(stored), holding.eq(valid), entry_last.eq(last)
+
+        lane = lowest_set(weak)
+        with m.If(holding & flow & more):
+            m.d.sync += weak.eq(Cat(bit & weak[:place].any() for place, bit in enumerate(weak)))
+        with m.If(flow):
+            m.d.sync += [
+                self.o.valid.eq(holding),
+                self.o.payload.image.eq(entry.first_image + lane),
+                self.o.payload.bit.eq(entry.found.bits.bit_select(lane, 1)),
+                self.o.payload.last.eq(entry_last & ~more),
+            ]
+        return m
+
+    def _storage(self, m: Module, entry: Value, append: Value, wanted: Value) -> tuple[Value, Value, Value]:
+        """Two lists in one RAM. Gives the next entry of the one being played, with its valid and last flags."""
+        groups = self._config.groups
+        m.submodules.ram = ram = DualPortRam(depth=2 * groups, width=entry_layout(self._config).size)
+        bank, playing, valid, last = Signal(), Signal(), Signal(), Signal()
+        length, newest, end, place = (
+            Signal(range(groups), name=n) for n in ("length", "newest", "end", "place")
+        )
+        at_end = place == end
+        _, last_round = counter(m, self._rounds, ram.read & at_end)
+        m.d.comb += [
+            ram.write.eq(append),
+            ram.write_address.eq(Cat(bank, length)),
+            ram.write_data.eq(entry),
+            ram.read.eq(playing & (wanted | ~valid)),
+            ram.read_address.eq(Cat(~bank, place)),
+        ]
+        with m.If(append):
+            m.d.sync += length.eq(length + 1), newest.eq(length)
+        with m.If(wanted | ~valid):
+            m.d.sync += valid.eq(playing), last.eq(at_end)
+        with m.If(ram.read):
+            m.d.sync += place.eq(Mux(at_end, 0, place + 1)), playing.eq(~(at_end & last_round))
+        with m.If(self.swap | self.drop):
+            m.d.sync += length.eq(0)
+        with m.If(self.swap):
+            m.d.sync += bank.eq(~bank), end.eq(newest), playing.eq(1)
+        return ram.read_data, valid, last

@@ -1,0 +1,1 @@
+"""The serial link: any core behind two UART pins (docs/protocol.md)."""

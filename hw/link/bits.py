@@ -1,0 +1,106 @@
+"""Frames a bit at a time, lowest first. The line is far slower than the clock, and this takes little logic."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Signal
+from amaranth.lib import stream, wiring
+from amaranth.lib.crc.catalog import CRC32_ISO_HDLC
+from amaranth.lib.wiring import In, Out
+
+from ..pipeline import counter, delayed, delayed_flag
+from .cobs import TOKEN
+from .protocol import CRC_BITS
+
+
+class BitReader(wiring.Component):
+    """A frame's bits on `o`. Then `ended` stays high until `next_frame`.
+
+    `crc_good`, three cycles after a bit is taken, says that the bits since `restart` end in their CRC.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(
+            {
+                "i": In(stream.Signature(TOKEN)),
+                "o": Out(stream.Signature(1)),
+                "ended": Out(1),
+                "next_frame": In(1),
+                "restart": In(1),
+                "crc_good": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        m.submodules.crc = crc = CRC32_ISO_HDLC(data_width=1).create()
+        taken, byte = self.o.valid & self.o.ready, Signal(8, reset_less=True)
+        _, last = counter(m, 8, taken)
+        m.d.comb += [
+            self.i.ready.eq(~self.o.valid & ~self.ended),
+            self.o.payload.eq(byte[0]),
+            crc.valid.eq(delayed_flag(m, taken)),
+            crc.data.eq(delayed(m, byte[0])),
+            crc.start.eq(delayed_flag(m, self.restart)),
+            self.crc_good.eq(delayed(m, crc.match_detected)),
+        ]
+        with m.If(self.i.ready):
+            m.d.sync += byte.eq(self.i.payload.data)
+            m.d.sync += self.o.valid.eq(self.i.valid & ~self.i.payload.end)
+            m.d.sync += self.ended.eq(self.i.valid & self.i.payload.end)
+        with m.If(taken):
+            m.d.sync += byte.eq(byte >> 1), self.o.valid.eq(~last)
+        with m.If(self.next_frame):
+            m.d.sync += self.ended.eq(0)
+        return m
+
+
+class BitWriter(wiring.Component):
+    """Takes a bit whenever `ready` and `put`. `seal`, on a byte boundary, adds the CRC and ends the frame.
+
+    `beat`, between frames, sends an empty one.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(
+            {
+                "ready": Out(1),
+                "put": In(1),
+                "bit": In(1),
+                "aligned": Out(1, init=1),
+                "seal": In(1),
+                "beat": In(1),
+                "o": Out(stream.Signature(TOKEN)),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        m.submodules.crc = crc = CRC32_ISO_HDLC(data_width=1).create()
+        token, free = self.o.payload, ~self.o.valid
+        shift, bit, checking = Signal(), Signal(), Signal()
+        _, byte_full = counter(m, 8, shift)
+        crc_place, last_crc_bit = counter(m, CRC_BITS, checking)
+        m.d.comb += crc.valid.eq(delayed_flag(m, self.ready & self.put)), crc.data.eq(delayed(m, self.bit))
+        with m.If(self.o.ready):
+            m.d.sync += self.o.valid.eq(0)
+        with m.If(shift):
+            m.d.sync += token.data.eq(Cat(token.data[1:], bit)), token.end.eq(0)
+            m.d.sync += self.o.valid.eq(byte_full), self.aligned.eq(byte_full)
+
+        with m.FSM():
+            with m.State("body"):
+                m.d.comb += self.ready.eq(free), shift.eq(free & self.put), bit.eq(self.bit)
+                with m.If(free & self.seal):
+                    m.next = "crc"
+                with m.Elif(free & self.beat):
+                    m.next = "end"
+            with m.State("crc"):
+                m.d.comb += checking.eq(free), shift.eq(free), bit.eq(crc.crc.bit_select(crc_place, 1))
+                with m.If(free & last_crc_bit):
+                    m.next = "end"
+            with m.State("end"):
+                m.d.comb += crc.start.eq(1)
+                with m.If(free):
+                    m.d.sync += self.o.valid.eq(1), token.end.eq(1)
+                    m.next = "body"
+        return m

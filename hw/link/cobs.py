@@ -1,0 +1,94 @@
+"""Consistent overhead byte stuffing: frames in which zero occurs only as the delimiter."""
+
+from typing import Any
+
+from amaranth import Module, Mux, Signal
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from ..pipeline import delayed
+from ..ram import DualPortRam
+
+# A frame's bytes, then one token with `end` and no data.
+TOKEN = data.StructLayout({"data": 8, "end": 1})
+
+
+class CobsDecoder(wiring.Component):
+    """Any zero ends a frame, however malformed; a zero between frames gives nothing. A byte every two cycles."""
+
+    def __init__(self) -> None:
+        super().__init__({"i": In(stream.Signature(8)), "o": Out(stream.Signature(TOKEN))})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        byte, left, zero_owed, inside = self.i.payload, Signal(8), Signal(), Signal()
+        at_code = delayed(m, left == 0)
+        resting = Signal()
+        m.d.comb += self.i.ready.eq(~self.o.valid & ~resting)
+        m.d.sync += resting.eq(self.i.valid & self.i.ready)
+        with m.If(self.o.ready):
+            m.d.sync += self.o.valid.eq(0)
+        with m.If(self.i.valid & self.i.ready):
+            m.d.sync += inside.eq(byte != 0), self.o.payload.end.eq(byte == 0)
+            m.d.sync += self.o.payload.data.eq(Mux(at_code, 0, byte)), left.eq(Mux(at_code, byte, left) - 1)
+            with m.If(byte == 0):
+                m.d.sync += self.o.valid.eq(inside), left.eq(0), zero_owed.eq(0)
+            with m.Elif(at_code):
+                m.d.sync += self.o.valid.eq(zero_owed), zero_owed.eq(byte != 0xFF)
+            with m.Else():
+                m.d.sync += self.o.valid.eq(1)
+        return m
+
+
+class CobsEncoder(wiring.Component):
+    """Also the transmit queue: a block goes into a ring of `depth` bytes, and leaves once its length is filled in.
+
+    An `end` with no bytes before it gives a lone zero, as does reset. A byte every three cycles or so.
+    """
+
+    def __init__(self, depth: int = 512) -> None:
+        if depth < 512 or depth & (depth - 1):
+            raise ValueError(f"depth must be a power of two from 512, not {depth}")
+        self._depth = depth
+        super().__init__({"i": In(stream.Signature(TOKEN)), "o": Out(stream.Signature(8))})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        m.submodules.ring = ring = DualPortRam(depth=self._depth, width=8)
+        head, code_place, tail = (Signal(range(self._depth), init=start) for start in (1, 0, 0))
+        code, inside, ending = Signal(8), Signal(), Signal()
+        # Counting in sixteenths of the ring is enough: one stays free, for what is written before `room` falls.
+        room = delayed(m, (head[-4:] + 1)[:4] != tail[-4:])
+
+        with m.FSM(init="close"):
+            with m.State("take"):
+                m.d.comb += self.i.ready.eq(room)
+                m.d.comb += ring.write_address.eq(head), ring.write_data.eq(self.i.payload.data)
+                with m.If(self.i.valid & room):
+                    m.d.sync += inside.eq(~self.i.payload.end), ending.eq(self.i.payload.end & inside)
+                    m.next = "close"
+                    with m.If(self.i.payload.end):
+                        m.d.sync += code.eq(Mux(inside, code, 0))
+                    with m.Elif(self.i.payload.data != 0):
+                        m.d.comb += ring.write.eq(1)
+                        m.d.sync += head.eq(head + 1), code.eq(code + 1)
+                        m.next = "check"
+            with m.State("check"):
+                m.next = "take"
+                with m.If(code == 0xFF):
+                    m.next = "close"
+            with m.State("close"):
+                m.d.comb += ring.write.eq(1), ring.write_address.eq(code_place), ring.write_data.eq(code)
+                m.d.sync += code_place.eq(head), head.eq(head + 1), code.eq(~ending), ending.eq(0)
+                with m.If(~ending):
+                    m.next = "take"
+
+        waiting, fetched = Signal(), Signal()
+        m.d.comb += ring.read.eq(waiting & ~self.o.valid & ~fetched), ring.read_address.eq(tail)
+        m.d.comb += self.o.payload.eq(ring.read_data)
+        m.d.sync += waiting.eq(tail != code_place), fetched.eq(ring.read)
+        with m.If(ring.read):
+            m.d.sync += tail.eq(tail + 1), self.o.valid.eq(1)
+        with m.Elif(self.o.ready):
+            m.d.sync += self.o.valid.eq(0)
+        return m

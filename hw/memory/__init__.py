@@ -1,0 +1,1 @@
+"""What both engines of the image memory share."""

@@ -1,0 +1,39 @@
+"""The image memory's commands and result (docs/core.md)."""
+
+from enum import IntEnum
+
+from amaranth.lib import data, wiring
+
+from ...model.config import MemoryConfig
+from ..core import core_ports
+
+
+class Op(IntEnum):
+    RECALL = 0
+    STORE = 1
+    LEARN = 2
+    READ_WEIGHTS = 3
+    WRITE_WEIGHTS = 4
+    READ_STATE = 5
+    USE = 6
+    VOUCH = 7
+    SET_MARGIN = 8
+    SET_ITERATION_LIMIT = 9
+    SET_STEP_LIMIT = 10
+    SET_THRESHOLD = 11
+
+
+RESULT = data.StructLayout({"status": 3, "found": 1, "index": 12, "count": 16, "lead": 31, "accepted": 1})
+
+
+def input_bits(config: MemoryConfig) -> int:
+    """An item on `i` is a level with an `unknown` bit above it, or an entry of the weight table."""
+    return max(config.planes + 1, config.entry_bits)
+
+
+def output_bits(config: MemoryConfig) -> int:
+    return max(config.planes, config.entry_bits, config.state_bits)
+
+
+def memory_ports(config: MemoryConfig) -> dict[str, wiring.Member]:
+    return core_ports(input_bits(config), output_bits(config), RESULT)

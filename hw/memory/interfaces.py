@@ -1,0 +1,97 @@
+"""How the parts of a memory core meet."""
+
+from dataclasses import dataclass
+
+from amaranth import signed
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from ...model.arrays import Array
+from ...model.config import MemoryConfig
+from ...model.weights import Weights
+
+
+@dataclass(frozen=True, eq=False)
+class Preload:
+    """Contents that a core holds from power-up. `table` is (planes, pixels, groups × lanes) of entries."""
+
+    weights: Weights
+    table: Array
+    margin: int
+
+
+def states_layout(config: MemoryConfig) -> data.ArrayLayout:
+    """One pixel's state in every plane."""
+    return data.ArrayLayout(signed(config.state_bits), config.planes)
+
+
+def settings_layout(config: MemoryConfig) -> data.StructLayout:
+    """`argument` is the running command's. `images` is how many are in use, or being learnt."""
+    return data.StructLayout(
+        {
+            "argument": range(max(config.capacity, config.planes) + 1),
+            "images": range(config.capacity + 1),
+            "proven": 1,
+            "margin": config.margin_bits,
+            "iteration_limit": 16,
+            "step_limit": 16,
+        }
+    )
+
+
+def job(**outputs: wiring.Member) -> wiring.Signature:
+    """As the worker sees it: `run` stays high until `done`, and the worker is reset before it runs again."""
+    return wiring.Signature({"run": In(1), "done": Out(1), **outputs})
+
+
+def learning_job() -> wiring.Signature:
+    return job(overflow=Out(1), not_converged=Out(1), iterations=Out(16))
+
+
+def table_port(config: MemoryConfig) -> wiring.Signature:
+    """A user's side of the weight table. One user is `active` at a time; `lanes` masks a factored write."""
+    word = config.lanes * config.entry_bits
+    return wiring.Signature(
+        {
+            "active": Out(1),
+            "read": Out(config.planes),
+            "write": Out(config.planes),
+            "lanes": Out(config.lanes, init=(1 << config.lanes) - 1),
+            "address": Out(range(config.words)).array(config.planes),
+            "data": Out(word).array(config.planes),
+            "word": In(word).array(config.planes),
+        }
+    )
+
+
+def sweep_port(config: MemoryConfig) -> wiring.Signature:
+    """An engine's side of one pass over the pixels.
+
+    It takes every pixel's `states`, in order, and gives each back as `updated`: as it was while `loading`, and
+    otherwise one step on. Then `closed` pulses, with what the new state is found to be.
+    """
+    return wiring.Signature(
+        {
+            "active": In(1),
+            "loading": In(1),
+            "states": In(stream.Signature(states_layout(config))),
+            "updated": Out(stream.Signature(states_layout(config), always_ready=True)),
+            "changed": Out(config.planes),
+            "closed": Out(1),
+            "on_pattern": Out(config.layers),
+            "found": Out(1),
+            "index": Out(range(config.capacity)),
+            "lead": Out(config.overlap_bits + config.planes.bit_length()),
+        }
+    )
+
+
+def engine_ports(config: MemoryConfig, table_users: int) -> dict[str, wiring.Member]:
+    """`store` takes one image's Gray codes for the slot in `settings.argument`."""
+    return {
+        "settings": In(settings_layout(config)),
+        "store": Out(job(codes=In(stream.Signature(config.planes)))),
+        "learn": Out(learning_job()),
+        "sweep": Out(sweep_port(config)),
+        "table": Out(table_port(config)).array(table_users),
+    }

@@ -1,0 +1,133 @@
+"""The control of recall, for either engine: pixels in, steps until the state settles, pixels out."""
+
+from typing import Any
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from ...model.config import MemoryConfig
+from ..pipeline import counter, delayed
+from ..ram import DualPortRam
+from .gray import gray_code, gray_decode
+from .interfaces import job, settings_layout, states_layout, sweep_port
+
+
+class StateMemory(wiring.Component):
+    """Keeps the states that are written in pixel order, and plays them all on `o` after each `play` pulse."""
+
+    def __init__(self, config: MemoryConfig) -> None:
+        self._config = config
+        layout = states_layout(config)
+        super().__init__(
+            {
+                "i": In(stream.Signature(layout, always_ready=True)),
+                "play": In(1),
+                "o": Out(stream.Signature(layout)),
+                "last": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        pixels = self._config.pixels
+        m.submodules.ram = ram = DualPortRam(depth=pixels, width=states_layout(self._config).size)
+        write_address, _ = counter(m, pixels, self.i.valid)
+        m.d.comb += ram.write.eq(self.i.valid), ram.write_address.eq(write_address)
+        m.d.comb += ram.write_data.eq(self.i.payload)
+
+        playing, fetched, fetched_last = Signal(), Signal(), Signal()
+        flow = self.o.ready | ~self.o.valid
+        read_address, last = counter(m, pixels, ram.read)
+        m.d.comb += ram.read.eq((playing | self.play) & flow), ram.read_address.eq(read_address)
+        states = Signal.like(self.o.payload, reset_less=True)  # RAM outputs are slow, so a register follows
+        m.d.comb += self.o.payload.eq(states)
+        with m.If(flow):
+            m.d.sync += playing.eq(ram.read & ~last), fetched.eq(ram.read), fetched_last.eq(last)
+            m.d.sync += self.o.valid.eq(fetched), self.last.eq(fetched_last), states.eq(ram.read_data)
+        return m
+
+
+class Recaller(wiring.Component):
+    """`recall` runs one probe; bit 0 of its argument asks for a graded start. `dump` gives one plane's state."""
+
+    def __init__(self, config: MemoryConfig) -> None:
+        self._config = config
+        super().__init__(
+            {
+                "settings": In(settings_layout(config)),
+                "recall": Out(
+                    job(pixels=In(stream.Signature(config.planes + 1)), settled=Out(1), steps=Out(16))
+                ),
+                "dump": Out(job()),
+                "o": Out(stream.Signature(max(config.planes, config.state_bits))),
+                "sweep": In(sweep_port(config)),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        config, sweep, pixels = self._config, self.sweep, self.recall.pixels
+        m.submodules.memory = memory = StateMemory(config)
+        wiring.connect(m, wiring.flipped(sweep.updated), memory.i)
+        states = memory.o.payload
+
+        moving = Signal(config.planes, init=(1 << config.planes) - 1)  # a probe is not known to be at rest
+        with m.If(sweep.updated.valid):
+            m.d.sync += moving.eq(moving | sweep.changed)
+        began_moving = moving.any() & ~delayed(m, moving.any())
+        with m.If(delayed(m, began_moving & ~sweep.loading)):
+            m.d.sync += self.recall.steps.eq(self.recall.steps + 1)
+        moving_layers = moving.any() if config.coupled else moving
+        settled = (~moving_layers | Mux(self.settings.proven, sweep.on_pattern, 0)).all()
+
+        _, last_pixel = counter(m, config.pixels, pixels.valid & pixels.ready)
+        stepped, sweeps_left = Signal(), Signal(16, reset_less=True)
+        out_of_sweeps = delayed(m, sweeps_left == 0)
+        level = gray_decode(Cat(~state[-1] & state.any() for state in states))
+        m.d.comb += [
+            sweep.active.eq(self.recall.run),
+            sweep.loading.eq(~stepped),
+            sweep.states.payload.eq(Mux(stepped, states, self._start(pixels.payload))),
+            self.o.payload.eq(Mux(self.dump.run, states[self.settings.argument].as_unsigned(), level)),
+        ]
+
+        with m.FSM():
+            with m.State("idle"):
+                m.d.sync += sweeps_left.eq(self.settings.step_limit)
+                with m.If(self.recall.run):
+                    m.next = "load"
+                with m.If(self.dump.run):
+                    m.d.comb += memory.play.eq(1)
+                    m.next = "give"
+            with m.State("load"):
+                m.d.comb += sweep.states.valid.eq(pixels.valid), pixels.ready.eq(sweep.states.ready)
+                with m.If(pixels.valid & pixels.ready & last_pixel):
+                    m.next = "sweep"
+            with m.State("sweep"):
+                m.d.comb += sweep.states.valid.eq(memory.o.valid), memory.o.ready.eq(sweep.states.ready)
+                with m.If(sweep.closed):
+                    m.d.sync += self.recall.settled.eq(settled)
+                    m.next = "decide"
+            with m.State("decide"):
+                m.d.comb += memory.play.eq(1)
+                m.d.sync += stepped.eq(1), moving.eq(0), sweeps_left.eq(sweeps_left - 1)
+                m.next = "sweep"
+                with m.If(self.recall.settled | out_of_sweeps):
+                    m.next = "give"
+            with m.State("give"):
+                m.d.comb += self.o.valid.eq(memory.o.valid), memory.o.ready.eq(self.o.ready)
+                with m.If(self.o.valid & self.o.ready & memory.last):
+                    m.next = "done"
+            with m.State("done"):
+                m.d.comb += self.recall.done.eq(1), self.dump.done.eq(1)
+        return m
+
+    def _start(self, pixel: Value) -> Value:
+        config, graded = self._config, self.settings.argument[0]
+        states = []
+        for plane, bit in enumerate(gray_code(pixel[:-1])):
+            flat, sloped = (Mux(bit, size, -size) for size in (config.start(plane, g) for g in (False, True)))
+            state = Mux(pixel[-1], 0, Mux(graded, sloped, flat))
+            states.append((state | Const(0, signed(config.state_bits)))[: config.state_bits])
+        return Cat(states)

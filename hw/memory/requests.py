@@ -1,0 +1,106 @@
+"""The memory core's commands as requests, and its replies as the model's values."""
+
+from typing import Any
+
+import numpy as np
+
+from ...model.arrays import Array, Levels, Mask
+from ...model.config import MemoryConfig, Status
+from ...model.errors import GraymemError
+from ...model.recall import Outcome
+from ...model.weights import Weights
+from ..core import Reply, Request
+from .commands import RESULT, Op
+from .interfaces import Preload
+
+
+def result_of(reply: Reply) -> Any:
+    return RESULT.from_bits(reply.result)
+
+
+def store(config: MemoryConfig, images: Levels) -> list[Request]:
+    return [Request(Op.STORE, slot, image.ravel(), config.planes) for slot, image in enumerate(images)]
+
+
+def learn(images: int, margin: int, iteration_limit: int) -> list[Request]:
+    return [
+        Request(Op.SET_MARGIN, margin),
+        Request(Op.SET_ITERATION_LIMIT, iteration_limit),
+        Request(Op.LEARN, images),
+    ]
+
+
+def recall(config: MemoryConfig, probe: Levels, known: Mask | None = None, graded: bool = False) -> Request:
+    items = probe.ravel().astype(np.uint16)
+    if known is not None:
+        items |= (~known.ravel()).astype(np.uint16) << config.planes
+    return Request(
+        Op.RECALL, int(graded), items, config.planes + (known is not None), config.pixels, config.planes
+    )
+
+
+def outcome_of(reply: Reply) -> Outcome:
+    result = result_of(reply)
+    if result.status not in (Status.OK, Status.NOT_SETTLED):
+        raise GraymemError(f"the gateware ended a recall with the status {Status(result.status).name}")
+    candidate = result.index if result.found else None
+    settled = result.status == Status.OK
+    return Outcome(
+        reply.items.astype(np.uint8), result.count, settled, candidate, result.lead, cycles=reply.cycles
+    )
+
+
+def read_state(config: MemoryConfig) -> list[Request]:
+    return [
+        Request(Op.READ_STATE, plane, reply_items=config.pixels, reply_bits=config.state_bits)
+        for plane in range(config.planes)
+    ]
+
+
+def state_of(config: MemoryConfig, replies: list[Reply]) -> Array:
+    """(planes, pixels)."""
+    return _signed(np.array([reply.items for reply in replies]), config.state_bits)
+
+
+def read_weights(config: MemoryConfig) -> list[Request]:
+    return [
+        Request(Op.READ_WEIGHTS, plane, reply_items=config.words * config.lanes, reply_bits=config.entry_bits)
+        for plane in range(config.planes)
+    ]
+
+
+def table_of(config: MemoryConfig, replies: list[Reply]) -> Array:
+    """(planes, pixels, row length): signed weights, or counters with the pattern bit on top."""
+    table = np.array([reply.items for reply in replies]).reshape(config.planes, config.pixels, -1)
+    return (_signed(table, config.entry_bits) if config.dense else table)[..., : config.row_length]
+
+
+def expected_table(config: MemoryConfig, weights: Weights) -> Array:
+    """What `table_of` gives for these weights; a factored row stops at the last image in use."""
+    if config.dense:
+        return np.array([weights.dense(plane) for plane in range(config.planes)])
+    entries = (
+        weights.counters.astype(np.int32) | (weights.patterns > 0).astype(np.int32) << config.weight_bits
+    )
+    return entries.swapaxes(1, 2).reshape(config.planes, config.pixels, -1)
+
+
+def write_weights(config: MemoryConfig, table: Array) -> list[Request]:
+    return [
+        Request(Op.WRITE_WEIGHTS, plane, entries.ravel(), config.entry_bits)
+        for plane, entries in enumerate(_padded(config, table))
+    ]
+
+
+def preload(config: MemoryConfig, weights: Weights, margin: int) -> Preload:
+    return Preload(weights, _padded(config, expected_table(config, weights)), margin)
+
+
+def _padded(config: MemoryConfig, table: Array) -> Array:
+    spare = config.groups * config.lanes - table.shape[2]
+    return np.pad(table, ((0, 0), (0, 0), (0, spare))) & ((1 << config.entry_bits) - 1)
+
+
+def _signed(values: Array, bits: int) -> Array:
+    sign = 1 << (bits - 1)
+    return np.asarray((values ^ sign) - sign)

@@ -1,0 +1,129 @@
+"""The weight table: one single-port RAM a plane, holding dense weights or counters with their pattern bits."""
+
+from collections.abc import Sequence
+from functools import reduce
+from operator import or_
+from typing import Any
+
+import numpy as np
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from ...model.arrays import Array
+from ...model.config import MemoryConfig
+from ..pipeline import counter, delayed, delayed_flag
+from ..ram import SinglePortRam
+from .interfaces import Preload, job, table_port
+
+READ_LATENCY = 3
+
+
+def pack_words(entries: Array, bits: int) -> list[int]:
+    """(words, lanes) of entries as integers, lane 0 lowest."""
+    spread = (entries[..., None] >> np.arange(bits) & 1).reshape(len(entries), -1)
+    return [
+        int.from_bytes(word.tobytes(), "little") for word in np.packbits(spread, axis=1, bitorder="little")
+    ]
+
+
+class Table(wiring.Component):
+    """Row i of a plane is the words from i × groups on. A word comes `READ_LATENCY` cycles after its read."""
+
+    def __init__(self, config: MemoryConfig, users: int, preload: Preload | None = None) -> None:
+        self._config, self._preload = config, preload
+        super().__init__({"users": In(table_port(config)).array(users)})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        config = self._config
+
+        def chosen(values: Sequence[Value]) -> Value:
+            pairs = zip(self.users, values, strict=True)
+            return reduce(or_, (Mux(user.active, value, 0) for user, value in pairs))
+
+        # Only storing a factored image writes part of a word, and masks make RAM blocks pack worse.
+        lanes = 1 if config.dense else config.lanes
+        mask = chosen([user.lanes[:lanes] for user in self.users])
+        for plane in range(config.planes):
+            entries = self._preload and self._preload.table[plane].reshape(-1, config.lanes)
+            init = () if entries is None else pack_words(entries, config.entry_bits)
+            m.submodules[f"plane{plane}"] = ram = SinglePortRam(
+                depth=config.words, width=config.lanes * config.entry_bits, lanes=lanes, init=init
+            )
+            m.d.comb += [
+                ram.read.eq(delayed(m, chosen([user.read[plane] for user in self.users]))),
+                ram.write.eq(delayed(m, Mux(chosen([user.write[plane] for user in self.users]), mask, 0))),
+                ram.address.eq(delayed(m, chosen([user.address[plane] for user in self.users]))),
+                ram.write_data.eq(delayed(m, chosen([user.data[plane] for user in self.users]))),
+            ]
+            word = delayed(m, ram.read_data)
+            m.d.comb += [user.word[plane].eq(word) for user in self.users]
+        return m
+
+
+class Porter(wiring.Component):
+    """Moves one plane's whole table in or out, an entry at a time, padding lanes included."""
+
+    def __init__(self, config: MemoryConfig) -> None:
+        self._config = config
+        entries = stream.Signature(config.entry_bits)
+        super().__init__(
+            {
+                "plane": In(range(config.planes)),
+                "read": Out(job(entries=Out(entries))),
+                "write": Out(job(entries=In(entries))),
+                "table": Out(table_port(config)),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        config, table, i, o = self._config, self.table, self.write.entries, self.read.entries
+        word = Signal(config.lanes * config.entry_bits, reset_less=True)
+        moved, accessed, finished = Signal(), Signal(), Signal()
+        _, last_lane = counter(m, config.lanes, moved)
+        address, last_word = counter(m, config.words, accessed)
+        selected = delayed(m, 1 << self.plane)
+
+        m.d.comb += table.active.eq(self.read.run | self.write.run), o.payload.eq(word)
+        m.d.comb += [(a.eq(address), d.eq(word)) for a, d in zip(table.address, table.data, strict=True)]
+        m.d.comb += moved.eq(i.valid & i.ready | o.valid & o.ready)
+        with m.If(moved):
+            m.d.sync += word.eq(Cat(word[config.entry_bits :], i.payload))
+        with m.If(accessed & last_word):
+            m.d.sync += finished.eq(1)
+
+        fetch = Signal()
+        arrived = delayed_flag(m, fetch, READ_LATENCY)
+        with m.FSM():
+            with m.State("idle"):
+                with m.If(self.read.run):
+                    m.next = "fetch"
+                with m.If(self.write.run):
+                    m.next = "take"
+            with m.State("take"):
+                m.d.comb += i.ready.eq(1)
+                with m.If(i.valid & last_lane):
+                    m.next = "put"
+            with m.State("put"):
+                m.d.comb += table.write.eq(selected), accessed.eq(1)
+                m.next = "take"
+                with m.If(last_word):
+                    m.next = "done"
+            with m.State("fetch"):
+                m.d.comb += table.read.eq(selected), accessed.eq(1), fetch.eq(1)
+                m.next = "wait"
+            with m.State("wait"):
+                m.d.sync += word.eq(Cat(table.word).word_select(self.plane, len(word)))
+                with m.If(arrived):
+                    m.next = "give"
+            with m.State("give"):
+                m.d.comb += o.valid.eq(1)
+                with m.If(o.ready & last_lane):
+                    m.next = "fetch"
+                    with m.If(finished):
+                        m.next = "done"
+            with m.State("done"):
+                m.d.comb += self.read.done.eq(1), self.write.done.eq(1)
+        return m

@@ -1,0 +1,115 @@
+"""Memories, as real RAM blocks behave.
+
+A platform may supply its own form through a `single_port_ram` or `dual_port_ram` method that returns an
+elaboratable, or None for the plain form. Boards use that for vendor primitives. The simulators use it to
+return junk wherever real RAM is undefined, so that no design comes to rely on it.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from amaranth import Module, Mux, Signal
+from amaranth.lib import memory, wiring
+from amaranth.lib.wiring import In, Out
+
+from .pipeline import counter
+
+
+class _Ram(wiring.Component):
+    def __init__(
+        self, ports: dict[str, wiring.Member], depth: int, width: int, lanes: int, init: Sequence[int]
+    ):
+        self.depth, self.width, self.lanes, self.init = depth, width, lanes, init
+        super().__init__(
+            {"read": In(1), "read_data": Out(width), "write": In(lanes), "write_data": In(width), **ports}
+        )
+
+    def plain(self, m: Module, read_address: Any, write_address: Any, read: Any, write_data: Any) -> Any:
+        """Add the storage to `m`, and give its read data."""
+        # The attribute lets synthesis leave out logic that would define a read of the word being written.
+        m.submodules.cells = cells = memory.Memory(
+            shape=self.width, depth=self.depth, init=self.init, attrs={"no_rw_check": 1}
+        )
+        reader, writer = cells.read_port(), cells.write_port(granularity=self.width // self.lanes)
+        m.d.comb += [
+            reader.addr.eq(read_address),
+            reader.en.eq(read),
+            writer.addr.eq(write_address),
+            writer.en.eq(self.write),
+            writer.data.eq(write_data),
+        ]
+        return reader.data
+
+
+class SinglePortRam(_Ram):
+    """One read or one write a cycle; `write` has a bit for each of `lanes` equal parts of the word.
+
+    `read_data` is defined only in the cycle after a read. Without `init`, the contents start undefined.
+    """
+
+    def __init__(self, *, depth: int, width: int, lanes: int = 1, init: Sequence[int] = ()) -> None:
+        super().__init__({"address": In(range(depth))}, depth, width, lanes, init)
+
+    def elaborate(self, platform: Any) -> Any:
+        if special := getattr(platform, "single_port_ram", lambda ram: None)(self):
+            return special
+        m = Module()
+        m.d.comb += self.read_data.eq(self.plain(m, self.address, self.address, self.read, self.write_data))
+        return m
+
+
+class DualPortRam(_Ram):
+    """One read and one write a cycle. The contents start as `init`, or zero.
+
+    `read_data` follows a read by one cycle and holds until the next. Reading the word being written is undefined.
+    """
+
+    def __init__(self, *, depth: int, width: int, lanes: int = 1, init: Sequence[int] = ()) -> None:
+        ports = {"read_address": In(range(depth)), "write_address": In(range(depth))}
+        super().__init__(ports, depth, width, lanes, init)
+
+    def elaborate(self, platform: Any) -> Any:
+        if special := getattr(platform, "dual_port_ram", lambda ram: None)(self):
+            return special
+        m = Module()
+        data = self.plain(m, self.read_address, self.write_address, self.read, self.write_data)
+        m.d.comb += self.read_data.eq(data)
+        return m
+
+
+class Ring(wiring.Component):
+    """A queue that is always full: on `advance`, `head` leaves and `tail` joins, to return `depth` advances on.
+
+    Reset turns the ring by an unknown amount.
+    """
+
+    def __init__(self, *, depth: int, width: int) -> None:
+        self._depth, self._width = depth, width
+        super().__init__({"advance": In(1), "tail": In(width), "head": Out(width)})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        if self._depth <= 2:
+            word = self.tail
+            for _ in range(self._depth):
+                register = Signal(self._width, reset_less=True)
+                with m.If(self.advance):
+                    m.d.sync += register.eq(word)
+                word = register
+            m.d.comb += self.head.eq(word)
+            return m
+
+        m.submodules.ram = ram = DualPortRam(depth=self._depth, width=self._width)
+        ahead, _ = counter(m, self._depth, self.advance)
+        place = Signal.like(ahead, init=self._depth - 1)
+        with m.If(self.advance):
+            m.d.sync += place.eq(ahead)
+        m.d.comb += [
+            ram.read.eq(1),
+            ram.read_address.eq(Mux(self.advance, ahead, place)),
+            self.head.eq(ram.read_data),
+            ram.write.eq(self.advance),
+            ram.write_address.eq(place),
+            ram.write_data.eq(self.tail),
+        ]
+        return m

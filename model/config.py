@@ -1,0 +1,197 @@
+"""The configuration from which the model, the gateware and the driver take every size and width."""
+
+import math
+from dataclasses import dataclass, fields
+from enum import IntEnum
+from fractions import Fraction
+
+from .errors import GraymemError, check_range
+
+MAX_PIXELS = 2048 * 2048
+MAX_IMAGES = 4096
+MAX_ENTRIES = 2**28  # images × pixels × planes
+ITERATION_LIMIT = 65_535  # the default, and the most that gateware counts to
+STEP_LIMIT = 64
+MAX_STEP_LIMIT = 65_535
+
+
+class Status(IntEnum):
+    """How a command ended, in the model and in the gateware."""
+
+    OK = 0
+    NOT_CONVERGED = 1
+    OVERFLOW = 2
+    NOT_SETTLED = 3
+    ABORTED = 4
+    REFUSED = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Network:
+    """What is computed: the images' shape, and the arithmetic of recall (F and k)."""
+
+    width: int
+    height: int
+    planes: int = 4
+    coupled: bool = True
+    fraction_bits: int = 3
+    step_shift: int = 3
+
+    def __post_init__(self) -> None:
+        check_range("width", self.width, 1, MAX_PIXELS)
+        check_range("height", self.height, 1, MAX_PIXELS)
+        check_range("planes", self.planes, 1, 8)
+        check_range("fraction_bits", self.fraction_bits, 0, 14)
+        check_range("step_shift", self.step_shift, 0, 30)
+        for field in fields(self):  # NumPy's integers would wrap in the widths derived from these
+            object.__setattr__(self, field.name, field.type(getattr(self, field.name)))  # type: ignore[operator]
+        if not 2 <= self.pixels <= MAX_PIXELS:
+            raise GraymemError(
+                f"an image has 2 to {MAX_PIXELS:,} pixels, not {self.width}x{self.height}; choose another size"
+            )
+
+    @property
+    def pixels(self) -> int:
+        return self.width * self.height
+
+    @property
+    def levels(self) -> int:
+        return 1 << self.planes
+
+    @property
+    def layers(self) -> int:
+        return 1 if self.coupled else self.planes
+
+    @property
+    def neurons(self) -> int:
+        """Neurons in one layer."""
+        return self.pixels * self.planes // self.layers
+
+    @property
+    def one(self) -> int:
+        """The state at a wall of the box."""
+        return 1 << self.fraction_bits
+
+    @property
+    def state_bits(self) -> int:
+        return self.fraction_bits + 2
+
+    @property
+    def network(self) -> "Network":
+        """This configuration without what a subclass adds."""
+        return Network(**{field.name: getattr(self, field.name) for field in fields(Network)})
+
+    def start(self, plane: int, graded: bool) -> int:
+        """How far from zero a probe's bit starts. Graded, each plane has half the weight of the one above."""
+        return self.one >> (self.planes - 1 - plane) if graded else self.one
+
+    def default_margin(self, images: int) -> int:
+        return math.ceil(self.neurons * max(Fraction(16, 5), Fraction(images, 20)))
+
+    def check_count(self, images: int) -> None:
+        check_range("the number of images", images, 1, MAX_IMAGES)
+        if images * self.pixels * self.planes > MAX_ENTRIES:
+            raise GraymemError(
+                f"{images:,} images of {self.width}x{self.height} in {self.planes} planes pass the limit of "
+                f"{MAX_ENTRIES:,} for images x pixels x planes; use fewer or smaller images"
+            )
+
+    def describe(self) -> str:
+        planes = "coupled" if self.coupled else "independent"
+        return f"{self.width}x{self.height}, {self.levels} levels, {planes} planes"
+
+
+@dataclass(frozen=True, kw_only=True)
+class MemoryConfig(Network):
+    """A network in gateware.
+
+    `weight_bits` is the width of a signed weight in the dense engine, and of a counter in the factored one.
+    `lanes` is how many of those one plane reads in a cycle. A factored engine's learner updates
+    `learn_words` × `lanes` margins in a cycle; with `shared_learner`, one learner serves all planes in turn.
+    """
+
+    capacity: int
+    dense: bool = False
+    weight_bits: int = 7
+    lanes: int = 1
+    learn_words: int = 1
+    shared_learner: bool = False
+
+    def __post_init__(self) -> None:
+        check_range("capacity", self.capacity, 1, MAX_IMAGES)
+        check_range("weight_bits", self.weight_bits, 2 if self.dense else 1, 24)
+        check_range("lanes", self.lanes, 1, 1024)
+        super().__post_init__()
+        check_range("lanes", self.lanes, 1, self.row_length)
+        check_range("learn_words", self.learn_words, 1, self.groups)
+        if self.groups % self.learn_words:
+            raise GraymemError(
+                f"learn_words must divide a row's {self.groups} words; {self.learn_words} does not"
+            )
+        if self.shared_learner and not self.coupled:
+            raise GraymemError("shared_learner needs coupled planes, which have one Gram matrix")
+        if self.dense and self.coupled:
+            raise GraymemError("the dense engine has independent planes; couple them on the factored engine")
+
+    @property
+    def engine(self) -> str:
+        return "dense" if self.dense else "factored"
+
+    @property
+    def row_length(self) -> int:
+        """Weights or counters that one neuron has."""
+        return self.pixels if self.dense else self.capacity
+
+    @property
+    def groups(self) -> int:
+        """Memory words in a row, and so cycles that a neuron takes in recall."""
+        return -(-self.row_length // self.lanes)
+
+    @property
+    def words(self) -> int:
+        """Depth of one plane's memory, and so cycles in one sweep of it."""
+        return self.pixels * self.groups
+
+    @property
+    def entry_bits(self) -> int:
+        """Width of a weight, or of a counter with its pattern bit on top."""
+        return self.weight_bits + (not self.dense)
+
+    @property
+    def weight_limit(self) -> int:
+        return (1 << (self.entry_bits - 1)) - 1
+
+    @property
+    def margin_bound(self) -> int:
+        """No margin can pass this, whatever the weights."""
+        return (self.neurons - 1) * self.weight_limit * (1 if self.dense else self.capacity)
+
+    @property
+    def margin_bits(self) -> int:
+        """Width of the margin setting. All ones is beyond reach, and so stands for any larger margin."""
+        return min(32, (self.margin_bound + 1).bit_length())
+
+    @property
+    def overlap_bits(self) -> int:
+        return (self.one * self.neurons).bit_length() + 1
+
+    @property
+    def sum_bits(self) -> int:
+        """Width of a row of N times the state."""
+        return (self.one * (self.margin_bound + self.neurons)).bit_length() + 1
+
+    def describe(self) -> str:
+        return f"{self.engine} engine, {self.capacity} images of {super().describe()}"
+
+
+def margin_for(delta: float | str | Fraction, eta: float | str | Fraction = 0.1) -> int:
+    """D = ceil(δ / η), taking both as the decimals that they are written as."""
+    try:
+        exact_delta, exact_eta = Fraction(str(delta)), Fraction(str(eta))
+    except (ValueError, ZeroDivisionError) as error:
+        raise GraymemError(f"delta and eta must be numbers, not {delta!r} and {eta!r}") from error
+    if exact_delta <= 0 or exact_eta <= 0:
+        raise GraymemError(f"delta and eta must be above zero, not {delta} and {eta}")
+    margin = math.ceil(exact_delta / exact_eta)
+    check_range("delta / eta", margin, 1, 2**32 - 1)
+    return margin
