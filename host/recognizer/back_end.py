@@ -1,0 +1,43 @@
+"""What the recognizer asks of the model or of gateware."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+from ..model.arrays import Array, Levels
+from ..model.recognizer.coding import encode
+from ..model.recognizer.config import Encoding
+from ..model.recognizer.memory import Matrix, best
+
+
+class Answer(NamedTuple):
+    """A frame's code, and the best patterns for it, best first."""
+
+    code: Levels
+    indexes: Array
+    scores: Array
+    cycles: int | None = None
+
+
+class BackEnd(Protocol):
+    def answer(self, frames: Levels, top: int) -> list[Answer]: ...
+
+
+class Model:
+    """The back end in NumPy."""
+
+    def __init__(self, codes: Levels, encoding: Encoding) -> None:
+        self.codes, self.encoding = codes, encoding
+
+    @cached_property
+    def matrix(self) -> Matrix:
+        return Matrix(self.codes, self.encoding)
+
+    def answer(self, frames: Levels, top: int) -> list[Answer]:
+        answers = []
+        for code in encode(frames, self.encoding):
+            scores = self.matrix.scores(code)
+            indexes = best(scores, top)
+            answers.append(Answer(code, indexes, scores[indexes]))
+        return answers

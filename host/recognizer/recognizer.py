@@ -1,0 +1,232 @@
+"""The recognizer's API."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from numbers import Integral
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..archive import read_archive, write_archive
+from ..images import Size
+from ..model.arrays import Array, Levels, as_levels
+from ..model.errors import GraymemError, check_range
+from ..model.recognizer import memory
+from ..model.recognizer.coding import encode, well_formed
+from ..model.recognizer.config import Encoding
+from ..model.recognizer.poses import Pose, find_pose, undo
+from ..model.recognizer.verdict import AGREEMENT, AGREEMENT_AFTER_SEARCH, judge
+from ..output import PathLike
+from .back_end import Answer, BackEnd, Model
+
+Frames = ArrayLike | Iterable[ArrayLike]
+_BATCH = 256
+
+
+class Candidate(NamedTuple):
+    number: int
+    name: str
+    score: int
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """What a frame shows. `index`, `name` and `score` are the best candidate's, whatever the verdict.
+
+    After a search, the frame shows that image scaled by `scale`, and then moved right and down by `shift`.
+    """
+
+    index: int
+    name: str
+    score: int
+    verdict: str
+    reason: str
+    agreement: float
+    candidates: tuple[Candidate, ...]
+    code: Levels = field(repr=False)
+    shift: tuple[int, int] = (0, 0)
+    scale: float = 1.0
+    cycles: int | None = None
+
+
+class Recognizer:
+    """Codes of stored images, with their names. Make one with `learn` or `load`."""
+
+    def __init__(self, encoding: Encoding, codes: Levels, names: Sequence[str]) -> None:
+        self.encoding = encoding
+        self._hold(codes, names)
+
+    @classmethod
+    def learn(
+        cls,
+        frames: Frames,
+        coding: str = "global",
+        *,
+        names: Sequence[str] | None = None,
+        share: float | None = None,
+        **options: int,
+    ) -> "Recognizer":
+        """Code frames of 0..255: a (count, height, width) array, or any iterable, which is read piece by piece.
+
+        `options` are fields of `Encoding`, such as `steps=1` or `stride=4`.
+        """
+        batches = _batches(frames)
+        first = next(batches)
+        size = {"width": first.shape[2], "height": first.shape[1]}
+        encoding = Encoding.choose(coding, share, **size | options)
+        recognizer = cls(encoding, np.zeros((0, encoding.hypercolumns), np.uint8), [])
+        recognizer._extend(itertools.chain([first], batches), names)
+        return recognizer
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __repr__(self) -> str:
+        return f"<Recognizer of {len(self):,} images: {self.encoding.describe()}>"
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self._names
+
+    @property
+    def codes(self) -> Levels:
+        """(images, hypercolumns) symbols, read-only."""
+        return self._model.codes
+
+    @property
+    def frame_size(self) -> Size:
+        return self.encoding.width, self.encoding.height
+
+    def add(self, frames: Frames, names: Sequence[str] | None = None) -> None:
+        """Store more frames. If any is refused, none is stored."""
+        self._extend(_batches(frames), names)
+
+    def remove(self, images: str | int | Iterable[str | int]) -> None:
+        """Forget images, by name or index. Those after them move up."""
+        places = {name: index for index, name in enumerate(self.names)}
+        keep = np.ones(len(self), bool)
+        for image in [images] if isinstance(images, str | int | Integral) else images:
+            if not isinstance(image, str):
+                check_range("an index", image, 0, len(self) - 1)
+            elif image not in places:
+                raise GraymemError(f"no stored image is called {image!r}; 'graymem info' lists the names")
+            keep[places[image] if isinstance(image, str) else int(image)] = False
+        if not keep.any():
+            raise GraymemError("that would remove every image; make a new index instead")
+        self._hold(self.codes[keep], list(itertools.compress(self.names, keep)))
+
+    def find(self, frame: ArrayLike, *, top: int = 1, search: bool = False, on: BackEnd | None = None) -> Any:
+        """A `Found` for one frame, or a list of them for a stack. `search` also looks over shifts and scales."""
+        check_range("top", top, 1, 2**20)
+        frames = as_levels(frame, 256, "the frame")
+        stack = self._fitting(frames[None] if frames.ndim == 2 else frames)
+        back_end = on or self._model
+        if search:
+            found = [self._search(one, top, back_end) for one in stack]
+        else:
+            found = [self._judged(answer) for answer in back_end.answer(stack, top)]
+        return found[0] if frames.ndim == 2 else found
+
+    def scores(self, frame: ArrayLike) -> Array:
+        """One frame's overlap with every stored image: equation (6)."""
+        frames = self._fitting(as_levels(frame, 256, "the frame")[None])
+        return self._model.matrix.scores(encode(frames, self.encoding)[0]).astype(np.int64)
+
+    def summary(self) -> dict[str, Any]:
+        encoding = self.encoding
+        return {
+            "images": len(self),
+            "coding": encoding.coding,
+            **encoding.encoding_fields,
+            "hypercolumns": encoding.hypercolumns,
+            "bits": encoding.bits,
+            "ones": encoding.ones,
+            "feature_balance": round(memory.feature_balance(self.codes, encoding), 4),
+        }
+
+    def save(self, path: PathLike) -> None:
+        fields = {"encoding": self.encoding.encoding_fields, "names": self.names}
+        write_archive(path, "index", fields, {"codes": self.codes})
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Recognizer":
+        with read_archive(path, "index") as (fields, arrays):
+            try:
+                encoding, codes = Encoding(**fields["encoding"]), arrays["codes"]
+                if not len(codes) or not well_formed(codes, encoding):
+                    raise ValueError("the codes do not fit their encoding")
+                return cls(encoding, codes, fields["names"])
+            except GraymemError as error:
+                raise ValueError(error) from error
+
+    def _hold(self, codes: Levels, names: Sequence[str]) -> None:
+        memory.check_count(len(codes), self.encoding)
+        if isinstance(names, str) or len(names) != len(codes) or not all(isinstance(n, str) for n in names):
+            raise GraymemError(f"give a list of names, with one string for each of the {len(codes):,} images")
+        if len(set(names)) < len(names):
+            repeated = Counter(names).most_common(1)[0][0]
+            raise GraymemError(f"two images would be called {repeated!r}; give each a name of its own")
+        codes.flags.writeable = False
+        self._names, self._model = tuple(names), Model(codes, self.encoding)
+
+    def _extend(self, batches: Iterator[Levels], names: Sequence[str] | None) -> None:
+        parts, count = [self.codes], len(self)
+        for batch in batches:
+            count += len(batch)
+            memory.check_count(count, self.encoding)
+            parts.append(encode(self._fitting(batch), self.encoding))
+        if names is None:
+            taken = set(self.names)
+            free = (name for name in map(str, itertools.count(len(self))) if name not in taken)
+            names = list(itertools.islice(free, count - len(self)))
+        self._hold(np.concatenate(parts), names if isinstance(names, str) else [*self.names, *names])
+
+    def _fitting(self, frames: Levels) -> Levels:
+        width, height = self.frame_size
+        if frames.shape[1:] != (height, width):
+            raise GraymemError(
+                f"a frame here has the shape ({height}, {width}), not {frames.shape[1:]}; "
+                f"read_image(path, size=({width}, {height}), levels=256) gives that"
+            )
+        return frames
+
+    def _search(self, frame: Levels, top: int, back_end: BackEnd) -> Found:
+        answers: dict[Pose, Answer] = {}
+
+        def look(poses: list[Pose]) -> list[tuple[int, int]]:
+            views = np.stack([undo(frame, pose) for pose in poses])
+            answers.update(zip(poses, back_end.answer(views, top), strict=True))
+            return [(int(answers[pose].indexes[0]), int(answers[pose].scores[0])) for pose in poses]
+
+        pose = find_pose(look, self.encoding)
+        cycles = sum(answer.cycles or 0 for answer in answers.values()) or None
+        return self._judged(answers[pose]._replace(cycles=cycles), pose, AGREEMENT_AFTER_SEARCH)
+
+    def _judged(self, answer: Answer, pose: Pose = Pose(), needed: float = AGREEMENT) -> Found:  # noqa: B008
+        ranked = zip(answer.indexes.tolist(), answer.scores.tolist(), strict=True)
+        candidates = tuple(Candidate(index, self._names[index], score) for index, score in ranked)
+        verdict = judge(answer.code, self.codes[candidates[0].number], self.encoding, needed)
+        shift, scale = (pose.x, pose.y), pose.percent / 100
+        return Found(*candidates[0], *verdict, candidates, answer.code, shift, scale, answer.cycles)
+
+
+def _batches(frames: Frames) -> Iterator[Levels]:
+    """Checked stacks of frames, at least one. A lone frame counts as a stack of one."""
+    if isinstance(frames, str | Path) or not isinstance(frames, Iterable):
+        raise GraymemError(
+            "frames are arrays of 0..255; read_image(path, size, levels=256) makes one from a file"
+        )
+    rest = iter(np.atleast_1d(frames)[None] if isinstance(frames, np.ndarray) and frames.ndim < 3 else frames)
+    batch = list(itertools.islice(rest, _BATCH))
+    while True:
+        stack = as_levels(batch, 256, "the stack of frames")  # type: ignore[arg-type]
+        if stack.ndim != 3:
+            raise GraymemError(f"a frame is gray, with the shape (height, width), not {stack.shape[1:]}")
+        yield stack
+        if not (batch := list(itertools.islice(rest, _BATCH))):
+            return

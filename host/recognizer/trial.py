@@ -1,0 +1,100 @@
+"""The 1990 experiment: photographs among noise images, the damage done to them, and two baselines."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from .. import samples
+from ..model import damage
+from ..model.arrays import Array, Levels
+
+SIZE = (128, 128)
+Damage = Callable[[Levels, np.random.Generator], Levels]
+
+
+def noise_frames(count: int, rng: np.random.Generator) -> Levels:
+    return rng.integers(0, 256, (count, *SIZE), np.uint8)
+
+
+def moved(frame: Levels, x: float, y: float, scale: float = 1) -> Levels:
+    """The frame scaled about its centre and shifted. A mirror image fills in what comes into view."""
+    height, width = frame.shape
+    scene = Image.fromarray(np.pad(frame, [(height, height), (width, width)], "reflect"))
+    left, top = 1.5 * width - (width / 2 + x) / scale, 1.5 * height - (height / 2 + y) / scale
+    view = (left, top, left + width / scale, top + height / scale)
+    return np.asarray(scene.resize((width, height), Image.Resampling.BILINEAR, view))
+
+
+def cut_in_half(frame: Levels, rng: np.random.Generator) -> Levels:
+    spoilt = frame.copy()
+    turned = np.rot90(spoilt, int(rng.integers(4)))
+    turned[: len(turned) // 2] = 0
+    return spoilt
+
+
+def _noisy(share: float) -> Damage:
+    return lambda frame, rng: damage.gaussian(frame, 16 * share, 256, seed=rng)
+
+
+def _shifted(pixels: int) -> Damage:
+    """Along a row, a column or, by as much along both, a diagonal."""
+    ways = [(x, y) for x in (-pixels, 0, pixels) for y in (-pixels, 0, pixels) if x or y]
+    return lambda frame, rng: moved(frame, *ways[rng.integers(len(ways))])
+
+
+def _posed(pixels: int, scale: float) -> Damage:
+    return lambda frame, rng: moved(
+        frame, rng.uniform(-pixels, pixels), rng.uniform(-pixels, pixels), rng.uniform(1 - scale, 1 + scale)
+    )
+
+
+DAMAGES: dict[str, Damage] = {
+    "none": lambda frame, rng: frame,
+    "noise 10%": _noisy(0.1),
+    "noise 30%": _noisy(0.3),
+    "half cut off": cut_in_half,
+    "gain halved": lambda frame, rng: frame // 2,
+    "40 levels added": lambda frame, rng: np.minimum(frame, 215) + 40,
+    "shifted 2": _shifted(2),
+    "shifted 4": _shifted(4),
+}
+POSES: dict[str, Damage] = {
+    "shifted up to 8": _posed(8, 0),
+    "scaled 0.85 to 1.15": _posed(0, 0.15),
+    "shifted and scaled": _posed(8, 0.15),
+}
+
+
+@dataclass(frozen=True)
+class Trial:
+    """`frames` begins with `photographs`, so that the right answer to probe i is i."""
+
+    photographs: Levels
+    frames: Levels
+    seed: int
+
+    @staticmethod
+    def make(
+        photographs: int = 450, noise: int = 2000, *, seed: int = 0, sources: Sequence[str] = samples.HELD_OUT
+    ) -> "Trial":
+        views = samples.photographs(photographs, SIZE, 256, seed=seed, sources=sources)
+        return Trial(
+            views, np.concatenate([views, noise_frames(noise, np.random.default_rng([seed, 1]))]), seed
+        )
+
+    def probes(self, kind: str) -> Levels:
+        rng = np.random.default_rng([self.seed, 2])
+        return np.stack([(DAMAGES | POSES)[kind](frame, rng) for frame in self.photographs])
+
+    def nearest(self, probes: Levels, *, correlation: bool = False) -> Array:
+        """The best frame for each probe in pixel space: by L2 distance, or by normalised correlation."""
+        stored, asked = (
+            frames.reshape(len(frames), -1).astype(np.float64) for frames in (self.frames, probes)
+        )
+        if correlation:
+            stored -= stored.mean(axis=1, keepdims=True)
+        products, energy = asked @ stored.T, np.einsum("ij,ij->i", stored, stored)
+        closeness = products / np.sqrt(energy + 1e-9) if correlation else 2 * products - energy
+        return np.asarray(closeness.argmax(axis=1))

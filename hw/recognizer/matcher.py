@@ -1,0 +1,175 @@
+"""Storing codes, and searching them."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from ...model.recognizer.config import RecognizerConfig
+from ..pipeline import counter, delayed, delayed_flag
+from ..ram import DualPortRam
+from .banks import Banks
+from .ranking import Ranking
+from .timing import chain_latency
+
+
+def extent_layout(config: RecognizerConfig) -> data.StructLayout:
+    """How far the banks are filled: where the next pattern starts, and where the newest one ends."""
+    bank, address = range(config.banks), range(config.depth)
+    return data.StructLayout(
+        {
+            "count": range(config.capacity + 1),
+            "next_bank": bank,
+            "next_address": address,
+            "end_bank": bank,
+            "end_address": address,
+        }
+    )
+
+
+class Extent(wiring.Component):
+    """Counts the patterns. It stands apart from the matcher, so that an abort does not reset it."""
+
+    def __init__(self, config: RecognizerConfig) -> None:
+        self._config = config
+        super().__init__({"grow": In(1), "empty": In(1), "o": Out(extent_layout(config))})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        config, extent = self._config, self.o
+        with m.If(self.empty):
+            m.d.sync += extent.eq(0)
+        with m.Elif(self.grow):
+            m.d.sync += [
+                extent.count.eq(extent.count + 1),
+                extent.next_bank.eq(extent.next_bank + 1),
+                extent.end_bank.eq(extent.next_bank),
+                extent.end_address.eq(extent.next_address + config.words - 1),
+            ]
+            with m.If(extent.next_bank == config.banks - 1):
+                m.d.sync += extent.next_bank.eq(0), extent.next_address.eq(extent.next_address + config.words)
+        return m
+
+
+class Probe(wiring.Component):
+    """Packs one code into words, while `loading`. `word` follows `address` by two cycles, after `loaded`."""
+
+    def __init__(self, config: RecognizerConfig) -> None:
+        self._config = config
+        super().__init__(
+            {
+                "i": In(stream.Signature(config.symbol_bits)),
+                "loading": In(1),
+                "taken": Out(1),
+                "loaded": Out(1),
+                "address": In(range(config.words)),
+                "word": Out(config.word_bits),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        config, padding = self._config, Signal()
+        shift = padding | (self.i.valid & self.i.ready)
+        _, last_symbol = counter(m, config.hypercolumns, shift & ~padding)
+        _, last_lane = counter(m, config.lanes, shift)
+        place, last_word = counter(m, config.words, shift & last_lane)
+        m.d.comb += self.i.ready.eq(self.loading & ~padding), self.loaded.eq(shift & last_lane & last_word)
+        m.d.comb += self.taken.eq(shift & ~padding & last_symbol)
+        with m.If(shift):
+            m.d.sync += padding.eq((padding | last_symbol) & ~self.loaded)
+
+        packed, symbol = (
+            Signal(config.word_bits, reset_less=True),
+            delayed(m, Mux(padding, 0, self.i.payload)),
+        )
+        with m.If(delayed_flag(m, shift)):
+            m.d.sync += packed.eq(Cat(packed[config.symbol_bits :], symbol))
+        m.submodules.ram = ram = DualPortRam(depth=config.words, width=config.word_bits)
+        m.d.comb += [
+            ram.write.eq(delayed_flag(m, shift & last_lane, 2)),
+            ram.write_address.eq(delayed(m, place, 2)),
+            ram.write_data.eq(packed),
+            ram.read.eq(~ram.write),
+            ram.read_address.eq(self.address),
+            self.word.eq(delayed(m, ram.read_data)),
+        ]
+        return m
+
+
+class Matcher(wiring.Component):
+    """Takes a code, and stores it or gives its matches. `taken` comes with its last symbol, and `done` after all.
+
+    The work waits for `go`, which keeps it from hiding behind a stalled output when cycles are counted.
+    """
+
+    def __init__(self, config: RecognizerConfig) -> None:
+        self._config = config
+        super().__init__(
+            {
+                "i": In(stream.Signature(config.symbol_bits)),
+                "o": Out(stream.Signature(config.item_bits)),
+                "store": In(1),
+                "extent": In(extent_layout(config)),
+                "go": In(1),
+                "taken": Out(1),
+                "done": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        config = self._config
+        m.submodules.probe = probe = Probe(config)
+        m.submodules.banks = banks = Banks(config)
+        m.submodules.ranking = ranking = Ranking(config)
+        wiring.connect(m, wiring.flipped(self.i), probe.i)
+        wiring.connect(m, banks.scores, ranking.scores)
+        wiring.connect(m, ranking.o, wiring.flipped(self.o))
+        m.d.comb += self.taken.eq(probe.taken)
+        sweeping = Signal()
+        swept = self._sweep(m, sweeping, probe, banks.i)
+
+        m.d.sync += self.done.eq(0)
+        with m.FSM():
+            with m.State("load"):
+                m.d.comb += probe.loading.eq(1)
+                with m.If(probe.loaded):
+                    m.next = "wait"
+            with m.State("wait"):
+                with m.If(self.go):
+                    m.next = "start"
+            with m.State("start"):  # the probe's last word is being written
+                m.d.sync += sweeping.eq(1)
+                m.next = "sweep"
+            with m.State("sweep"):
+                with m.If(swept):
+                    m.d.sync += sweeping.eq(0)
+                with m.If(delayed_flag(m, swept, chain_latency(config))):
+                    m.d.sync += ranking.report.eq(~self.store)
+                    m.next = "report"
+            with m.State("report"):
+                with m.If(self.store | ranking.done):
+                    m.d.sync += ranking.report.eq(0), self.done.eq(1)
+                    m.next = "load"
+        return m
+
+    def _sweep(self, m: Module, sweeping: Value, probe: Probe, beats: Any) -> Value:
+        """Send the probe down the chain: once to be stored, or once for each row of patterns."""
+        config, extent = self._config, self.extent
+        address = Signal(range(config.depth), reset_less=True)
+        m.d.sync += address.eq(Mux(sweeping, address + 1, Mux(self.store, extent.next_address, 0)))
+        word, last = counter(m, config.words, sweeping)
+        at_end = address == extent.end_address
+        bank = Mux(self.store, extent.next_bank, Mux(at_end, extent.end_bank, config.banks - 1))
+        m.d.comb += [
+            probe.address.eq(word),
+            beats.valid.eq(delayed_flag(m, sweeping, 2)),
+            beats.payload.word.eq(probe.word),
+            beats.payload.address.eq(delayed(m, address, 2)),
+            beats.payload.bank.eq(delayed(m, bank, 2)),
+            beats.payload.last.eq(delayed(m, last, 2)),
+            beats.payload.write.eq(self.store),
+        ]
+        return sweeping & last & (self.store | at_end)

@@ -1,0 +1,52 @@
+"""What flows between the recognizer's stages."""
+
+from amaranth import signed
+from amaranth.hdl import ShapeLike
+from amaranth.lib import data, stream
+
+from ...model.recognizer.config import ACTIVITY_BITS, Encoding, RecognizerConfig
+from ...model.recognizer.mapping import response_bound
+
+ACTIVITY = signed(ACTIVITY_BITS + 1)
+
+
+def flow(shape: ShapeLike) -> stream.Signature:
+    """A stream that cannot be held up. From the line buffer to the coder, the schedule rules out any need to."""
+    return stream.Signature(shape, always_ready=True)
+
+
+def pooled_shape(encoding: Encoding) -> range:
+    return range(255 * encoding.pool**2 + 1)
+
+
+def pair_layout(encoding: Encoding) -> data.StructLayout:
+    """Two pooled pixels on opposite sides of a window's centre, which an odd filter weighs alike but for sign."""
+    pixel = pooled_shape(encoding)
+    return data.StructLayout({"near": pixel, "far": pixel, "tap": range(encoding.side**2 // 2)})
+
+
+def sums_layout(encoding: Encoding) -> data.StructLayout:
+    response = signed(response_bound(encoding).bit_length() + 1)
+    return data.StructLayout(
+        {
+            "responses": data.ArrayLayout(response, encoding.filters),
+            "brightness": range(255 * encoding.window**2 + 1),
+        }
+    )
+
+
+def winner_layout(encoding: Encoding) -> data.StructLayout:
+    return data.StructLayout({"orientation": range(encoding.orientations), "amplitude": ACTIVITY_BITS})
+
+
+def beat_layout(config: RecognizerConfig) -> data.StructLayout:
+    """One word of the probe on its way past the banks: for `bank` to write, or for all up to it to score."""
+    return data.StructLayout(
+        {
+            "word": config.word_bits,
+            "address": range(config.depth),
+            "bank": range(config.banks),
+            "write": 1,
+            "last": 1,
+        }
+    )

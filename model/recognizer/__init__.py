@@ -1,0 +1,1 @@
+"""The hypercolumn recognizer of Janßen, Kopecz and Mallot (1990), in the gateware's integer arithmetic."""

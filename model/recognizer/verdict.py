@@ -1,0 +1,49 @@
+"""Whether the best candidate is the image in the frame.
+
+A score alone cannot say: half a frame scores as low as a stranger does, and two unrelated pictures of a horizon
+score high. So the two codes are compared only where both have an edge, and against the score that they would
+get by chance, with their edges shuffled. That is Cohen's kappa. It does not depend on what else is stored.
+"""
+
+import math
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, Levels
+from .coding import symbol_overlaps
+from .config import Encoding
+
+AGREEMENT = 0.45
+AGREEMENT_AFTER_SEARCH = 0.6  # a search gives a stranger hundreds of chances
+EXCESS = 1.5  # times the root of a code's ones, which the spread of a chance score follows
+
+
+class Verdict(NamedTuple):
+    verdict: str
+    reason: str
+    agreement: float
+
+
+def judge(probe: Levels, stored: Levels, encoding: Encoding, needed: float = AGREEMENT) -> Verdict:
+    overlaps = _overlaps(encoding)
+    pairs = np.bincount(probe.astype(np.intp) * len(overlaps) + stored, minlength=overlaps.size)
+    pairs = pairs.reshape(overlaps.shape)[1:, 1:]
+    in_probe, in_stored, overlaps = pairs.sum(axis=1), pairs.sum(axis=0), overlaps[1:, 1:]
+    chance = float(in_probe @ overlaps @ in_stored) / max(1, int(in_probe.sum()))
+    excess = float(np.vdot(pairs, overlaps)) - chance
+    room = float((in_probe + in_stored) @ overlaps.diagonal()) / 2 - chance
+    agreement = excess / room if room > 0 else 0.0
+    if excess < EXCESS * math.sqrt(encoding.ones):
+        return Verdict("unknown", "too few edges agree to tell it from chance", agreement)
+    if agreement < needed:
+        return Verdict(
+            "unknown", f"the edges agree by {agreement:.0%}, and a match needs {needed:.0%}", agreement
+        )
+    return Verdict("match", f"the edges agree by {agreement:.0%}", agreement)
+
+
+@cache
+def _overlaps(encoding: Encoding) -> Array:
+    return symbol_overlaps(encoding).astype(np.intp)
