@@ -2,6 +2,7 @@
 
 from ..model.config import MemoryConfig
 from ..model.errors import GraymemError
+from . import recognizer
 from .catalog import BOARDS
 from .design import Design
 
@@ -13,20 +14,21 @@ PRESETS = {
     ),
     "icebreaker-dense": Design(
         BOARDS["icebreaker"],
-        MemoryConfig(width=11, height=11, capacity=16, dense=True, coupled=False, weight_bits=12),
+        MemoryConfig(width=11, height=11, capacity=16, dense=True, coupled=False, weight_bits=10),
         clock_mhz=36,
     ),
     "hx8k": Design(
         BOARDS["hx8k"], MemoryConfig(width=16, height=16, capacity=8, shared_learner=True), clock_mhz=60
     ),
     "ulx3s": Design(
-        BOARDS["ulx3s"], MemoryConfig(width=50, height=50, capacity=32, lanes=32, weight_bits=8), clock_mhz=75
+        BOARDS["ulx3s"], MemoryConfig(width=50, height=50, capacity=32, lanes=32), clock_mhz=75
     ),
     "ulx3s-dense": Design(
         BOARDS["ulx3s"],
         MemoryConfig(width=16, height=16, capacity=32, dense=True, coupled=False, weight_bits=12, lanes=32),
         clock_mhz=75,
     ),
+    **recognizer.PRESETS,
 }
 
 

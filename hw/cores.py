@@ -6,9 +6,11 @@ from typing import Any
 
 from ..model.config import MemoryConfig
 from ..model.errors import GraymemError
+from ..model.recognizer.config import RecognizerConfig
 from .memory_core import MemoryCore
+from .recognizer.core import RecognizerCore
 
-CORES: dict[type, Callable[..., Any]] = {MemoryConfig: MemoryCore}
+CORES: dict[type, Callable[..., Any]] = {MemoryConfig: MemoryCore, RecognizerConfig: RecognizerCore}
 
 
 def core_for(config: Any) -> Any:
