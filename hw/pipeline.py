@@ -82,3 +82,17 @@ def lowest_set(bits: Value) -> Value:
         return C(0, 0)
     half = 1 << (tree_latency(len(bits)) - 1)
     return Mux(bits[:half].any(), lowest_set(bits[:half]), lowest_set(bits[half:]) | half)
+
+
+def bit_at(bits: Value, index: Value) -> Value:
+    """`bits[index]`, undefined past the end. This tree is far smaller than `bit_select` where many are constant."""
+    if len(bits) == 1:
+        return bits
+    top = tree_latency(len(bits)) - 1
+    return Mux(index[top], bit_at(bits[1 << top :], index), bit_at(bits[: 1 << top], index))
+
+
+def thermometer(count: Value, width: int) -> Value:
+    """`width` bits, of which the lowest `count` are set."""
+    low = tree_latency(width)
+    return (~(C(-1, width) << count[:low]) | count[low:].any().replicate(width))[:width]

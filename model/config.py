@@ -154,7 +154,7 @@ class MemoryConfig(Network):
 
     @property
     def entry_bits(self) -> int:
-        """Width of a weight, or of a counter with its pattern bit on top."""
+        """Width of a weight, or of a counter with its pattern bit as the sign."""
         return self.weight_bits + (not self.dense)
 
     @property

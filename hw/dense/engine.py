@@ -9,7 +9,7 @@ from amaranth.lib import wiring
 from ...model.config import MemoryConfig
 from ..memory.interfaces import Preload, engine_ports
 from ..memory.table import pack_words
-from ..pipeline import counter, delayed
+from ..pipeline import counter, delayed, thermometer
 from ..ram import DualPortRam
 from .learner import DenseLearner
 from .matcher import Matcher
@@ -33,7 +33,7 @@ class DenseEngine(wiring.Component):
         wiring.connect(m, wiring.flipped(self.sweep.states), sweep.states)
         wiring.connect(m, wiring.flipped(self.sweep.updated), sweep.updated)
 
-        used = delayed(m, Cat(self.settings.images > image for image in range(config.capacity)))
+        used = delayed(m, thermometer(self.settings.images, config.capacity))
         m.d.comb += [
             learner.settings.eq(self.settings),
             learner.used.eq(used),

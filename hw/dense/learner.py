@@ -47,6 +47,7 @@ class DenseLearner(wiring.Component):
             m.d.comb += row.early.eq(self.early_column[plane]), row.late.eq(self.late_column[plane])
 
         passing, fetching, committing, next_row = Signal(), Signal(), Signal(), Signal()
+        counting = Signal()
         pixel, last_pixel = counter(m, config.pixels, passing)
         own_pixel, last_row = counter(m, config.pixels, next_row)
         read_pixel, _ = counter(m, config.pixels, delayed_flag(m, passing, stage - 3))
@@ -56,6 +57,7 @@ class DenseLearner(wiring.Component):
             self.early_pixel.eq(pixel),
             self.late_pixel.eq(late_pixel),
             control.begin.eq(delayed_flag(m, fetching)),
+            control.count.eq(delayed_flag(m, counting, stage - 2)),
             control.read_pixel.eq(read_pixel),
             control.diagonal.eq(delayed(m, read_pixel == own_pixel, 2)),
             control.valid.eq(delayed_flag(m, passing, stage)),
@@ -79,6 +81,9 @@ class DenseLearner(wiring.Component):
             with m.State("fetch"):
                 m.d.comb += fetching.eq(1), self.early_pixel.eq(own_pixel)
                 m.d.sync += committing.eq(0)
+                m.next = "count"
+            with m.State("count"):
+                m.d.comb += counting.eq(1), self.early_pixel.eq(own_pixel)
                 m.next = "pass"
             with m.State("pass"):
                 m.d.comb += passing.eq(1)
@@ -91,7 +96,7 @@ class DenseLearner(wiring.Component):
                 m.d.comb += next_row.eq(committing)
                 m.d.sync += committing.eq(~Cat(row.running for row in rows).any())
                 with m.If(~committing):
-                    m.next = "pass"
+                    m.next = "count"
                 with m.Elif(~last_row):
                     m.next = "fetch"
                 with m.Else():

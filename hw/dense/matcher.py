@@ -45,22 +45,19 @@ class Matcher(wiring.Component):
         m = Module()
         config, valid = self._config, self.states.valid
         pixel, last = counter(m, config.pixels, valid)
-        first, checking = delayed(m, pixel == 0), delayed_flag(m, valid)
+        checking, closed = delayed_flag(m, valid), delayed_flag(m, valid & last, self.LATENCY)
 
-        standing = [Signal(config.capacity, reset_less=True, name="standing") for _ in range(config.planes)]
+        standing = [Signal(config.capacity, init=(1 << config.capacity) - 1, name="standing") for _ in self.column]
         for patterns, state, bits in zip(standing, self.states.payload, self.column, strict=True):
             high, low = delayed(m, state == config.one), delayed(m, state == -config.one)
-            with m.If(checking):
-                m.d.sync += patterns.eq(
-                    Mux(first, self.used, patterns) & (Mux(high, bits, 0) | Mux(low, ~bits, 0))
-                )
+            with m.If(closed):
+                m.d.sync += patterns.eq(-1)
+            with m.Elif(checking):
+                m.d.sync += patterns.eq(patterns & (Mux(high, bits, 0) | Mux(low, ~bits, 0)))
 
-        everywhere = delayed(m, reduce(and_, standing))
-        m.d.comb += [
-            self.pixel.eq(pixel),
-            self.closed.eq(delayed_flag(m, valid & last, self.LATENCY)),
-            self.on_pattern.eq(delayed(m, Cat(patterns.any() for patterns in standing))),
-            self.found.eq(delayed(m, everywhere.any())),
-            self.index.eq(delayed(m, lowest_set(everywhere))),
-        ]
+        everywhere = delayed(m, reduce(and_, standing, self.used))
+        with m.If(closed):
+            m.d.sync += self.found.eq(everywhere.any()), self.index.eq(lowest_set(everywhere))
+        m.d.comb += self.pixel.eq(pixel), self.closed.eq(closed)
+        m.d.comb += self.on_pattern.eq(delayed(m, Cat((patterns & self.used).any() for patterns in standing)))
         return m

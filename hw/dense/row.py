@@ -7,7 +7,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from ...model.config import MemoryConfig
-from ..pipeline import delayed, tree_latency, tree_sum
+from ..pipeline import delayed, held, tree_latency, tree_sum
 from ..ram import DualPortRam
 
 
@@ -29,6 +29,7 @@ def control_layout(config: MemoryConfig) -> data.StructLayout:
     return data.StructLayout(
         {
             "begin": 1,  # `early` is the row's own column
+            "count": 1,  # the own column, in which all agree, has been counted
             "read_pixel": range(config.pixels),  # three cycles before `weight`
             "diagonal": 1,  # one cycle before `weight`
             "valid": 1,  # with `weight`, as is `write_pixel`
@@ -73,7 +74,8 @@ class Row(wiring.Component):
 
         # Σ weak ξi ξj is twice the weak patterns that agree, less all the weak ones.
         agreeing = _count_ones(m, delayed(m, weak & ~(own ^ self.early)))
-        change = delayed(m, Cat(0, agreeing) - _count_ones(m, weak))
+        all_weak = held(m, agreeing, control.count, 1, 2)
+        change = delayed(m, Cat(0, agreeing) - all_weak)
         old = delayed(m, Mux(blank, 0, buffer.read_data)).as_signed()
         new = delayed(m, Mux(control.diagonal, 0, old + change))
         with m.If(delayed(m, control.valid & ((new > config.weight_limit) | (new < -config.weight_limit)))):
@@ -119,7 +121,7 @@ class Row(wiring.Component):
 
         signs = []
         for enable in delayed(m, Mux(control.valid, ~(own ^ self.late), control.balance.replicate(len(own)))):
-            total = Signal(shape, reset_less=True)
+            total = Signal(signed(shape.width - 1), reset_less=True)
             with m.If(clear):
                 m.d.sync += total.eq(0)
             with m.Elif(enable):

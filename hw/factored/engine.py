@@ -40,6 +40,7 @@ class FactoredEngine(wiring.Component):
             storer.slot.eq(self.settings.argument),
             sweep.active.eq(recalling | gathering),
             sweep.loading.eq(self.sweep.loading),
+            sweep.images.eq(self.settings.images),
             sweep.echo.eq(gathering),
             sweep.states.valid.eq(self.sweep.states.valid | self._gather_gram(m, sweep, judge, gram_known)),
             sweep.states.payload.eq(self.sweep.states.payload),

@@ -12,7 +12,7 @@ from ..memory.iterations import IterationCounter
 from ..memory.table import READ_LATENCY
 from ..pipeline import counter, delayed, delayed_flag
 from .counters import Counters
-from .layouts import word_layout
+from .layouts import pattern_bits, word_layout
 from .margins import Margins, blocks
 from .weak_list import WeakList
 
@@ -56,7 +56,7 @@ class Learner(wiring.Component):
         _, last_turn = counter(m, config.learn_words, turning)
         base, last_block = counter(m, blocks(config), turning & last_turn, stride=config.capacity)
         _, last_word = counter(m, config.groups, counters.o.valid)
-        row_bits = [Cat(entry.bit for entry in word) for word in self.words]
+        row_bits = [pattern_bits(word) for word in self.words]
         m.d.comb += [
             margins.margin.eq(self.settings.margin),
             margins.address.eq(base + weak.o.payload.image),
@@ -65,7 +65,7 @@ class Learner(wiring.Component):
             margins.turn.eq(turning | delayed_flag(m, self.read, READ_LATENCY)),
             margins.loading.eq(loading),
             margins.bits.eq(Cat(row_bits).word_select(plane, config.lanes)),
-            counters.images.eq(self.settings.images),
+            margins.images.eq(self.settings.images),
             counters.loading.eq(loading),
             counters.clear.eq(next_row),
             weak.drop.eq(next_row),

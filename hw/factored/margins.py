@@ -9,6 +9,7 @@ from amaranth.lib.wiring import In, Out
 from ...model.config import MemoryConfig
 from ..pipeline import add_with_carry, counter, delayed, delayed_flag, inverted_if
 from ..ram import DualPortRam, Ring
+from .layouts import lanes_in_use
 from .weak_list import found_layout
 
 
@@ -81,6 +82,7 @@ class Margins(wiring.Component):
             {
                 "gram": In(stream.Signature(signed(config.overlap_bits), always_ready=True)),
                 "margin": In(config.margin_bits),
+                "images": In(range(config.capacity + 1)),
                 "add": In(1),
                 "address": In(range(blocks(config) * config.capacity)),
                 "bit": In(1),
@@ -112,15 +114,18 @@ class Margins(wiring.Component):
         sums = self._sums(m, operands)
 
         # Every constraint's -1 is the same for all margins, so it raises the bar and leaves the adders alone.
-        bar = Signal(max(config.margin_bits, sum_bits(config)) + 1, reset_less=True)
+        # Keeping the bar inverted spares each comparison a row of inverters.
+        not_bar = Signal(signed(max(config.margin_bits, sum_bits(config)) + 2), reset_less=True)
         raised = delayed_flag(m, self.add & self.counted, 2)
         with m.If(self.loading):
-            m.d.sync += bar.eq(self.margin)
+            m.d.sync += not_bar.eq(~Cat(self.margin, 0).as_signed())
         with m.Elif(raised):
-            m.d.sync += bar.eq(bar + 1)
+            m.d.sync += not_bar.eq(not_bar - 1)
+        used = lanes_in_use(m, config, self.images, delayed_flag(m, self.turn, 2))
+        weak = Cat(add_with_carry(total, not_bar, C(1))[-1] | self.loading for total in sums)
         m.d.comb += [
             self.o.valid.eq(delayed_flag(m, self.turn, self.LATENCY)),
-            self.o.payload.weak.eq(delayed(m, Cat((total - bar)[-1] | self.loading for total in sums))),
+            self.o.payload.weak.eq(delayed(m, weak & used)),
             self.o.payload.bits.eq(delayed(m, leaving, 2)),
         ]
         return m

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import C, Cat, Module, Signal
+from amaranth import Cat, Module, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -12,7 +12,7 @@ from ..pipeline import counter, delayed
 
 
 class Storer(wiring.Component):
-    """Takes a pixel a cycle, after one cycle for each word of a row before the slot's. Its counters become zero."""
+    """Takes a pixel a cycle, after one cycle for each word of a row before the slot's. Its counters become one."""
 
     def __init__(self, config: MemoryConfig) -> None:
         self._config = config
@@ -50,9 +50,9 @@ class Storer(wiring.Component):
             with m.State("done"):
                 m.d.comb += self.job.done.eq(1)
 
-        selected = delayed(m, Cat(lane == place for place in range(config.lanes)))
+        selected = delayed(m, (1 << lane)[: config.lanes])
         m.d.comb += table.active.eq(self.job.run), table.write.eq(-taken), table.lanes.eq(selected)
         for plane, bit in enumerate(codes.payload):
-            entry = Cat(C(0, config.weight_bits), bit)
+            entry = Cat(1, (~bit).replicate(config.weight_bits))
             m.d.comb += table.address[plane].eq(address), table.data[plane].eq(entry.replicate(config.lanes))
         return m

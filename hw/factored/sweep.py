@@ -1,4 +1,4 @@
-"""One recall step on counters: Σ_j N[i,j] s[j] = Σ_m a[i,m] (ξ[m,i] o[m] - s[i])."""
+"""One recall step on counters: Σ_j N[i,j] s[j] = Σ_m ξ[m,i] a[i,m] (o[m] - ξ[m,i] s[i])."""
 
 from typing import Any
 
@@ -11,15 +11,15 @@ from ..memory.interfaces import states_layout, table_port
 from ..memory.neuron import neuron, row_beats, sum_latency
 from ..memory.table import READ_LATENCY
 from ..memory.update import SaturatingUpdate
-from ..pipeline import add_with_carry, counter, delayed, delayed_flag, held, inverted_if
+from ..pipeline import add_with_carry, bit_at, counter, delayed, delayed_flag, held, inverted_if
 from ..ram import Ring
-from .layouts import overlaps_layout, word_layout
+from .layouts import lanes_in_use, overlaps_layout, pattern_bits, word_layout
 from .overlaps import Overlaps, gather_latency
 
 
 def update_latency(config: MemoryConfig) -> int:
-    """Cycles from a row's last word to its updated state: invert, subtract, then the neuron."""
-    return 2 + sum_latency(config) + SaturatingUpdate.LATENCY
+    """Cycles from a row's last word to its updated state: subtract, then the neuron."""
+    return 1 + sum_latency(config) + SaturatingUpdate.LATENCY
 
 
 class FactoredSweep(wiring.Component):
@@ -35,6 +35,7 @@ class FactoredSweep(wiring.Component):
             {
                 "active": In(1),
                 "loading": In(1),
+                "images": In(range(config.capacity + 1)),
                 "echo": In(1),
                 "echo_group": In(range(config.groups)),
                 "echo_lane": In(range(config.lanes)),
@@ -59,22 +60,22 @@ class FactoredSweep(wiring.Component):
         m.d.comb += [port.eq(address) for port in table.address]
 
         words = [word_layout(config)(word) for word in table.word]
-        bits = [Cat(entry.bit for entry in word) for word in words]
+        bits = [pattern_bits(word) for word in words]
         arrived, row_ended = delayed_flag(m, beat, READ_LATENCY), delayed_flag(m, beat & last, READ_LATENCY)
         m.d.comb += [layer.use.eq(arrived) for layer in layers]
 
-        taken = held(m, self.states.payload, beat & first, 1, config.groups)
-        minus = held(m, self._negated(m, taken), delayed_flag(m, beat & first), READ_LATENCY, config.groups)
-        own = Mux(self.echo, self._echoed(m, bits, arrived), self._negated(m, minus))
-        states = held(m, own, delayed_flag(m, row_ended), 1 + sum_latency(config), config.groups)
-        row_start, keep = delayed(m, first, READ_LATENCY + 2), delayed(m, self.loading)
+        own = held(m, self.states.payload, beat & first, READ_LATENCY, config.groups)
+        source = self._state_or_echo(m, own, bits, arrived)
+        states = held(m, source, delayed_flag(m, row_ended), sum_latency(config), config.groups)
+        row_start, keep = delayed(m, first, READ_LATENCY + 1), delayed(m, self.loading)
+        used = lanes_in_use(m, config, self.images, delayed_flag(m, beat, READ_LATENCY - 1))
 
         for plane, word in enumerate(words):
             factors = []
-            for entry, overlap in zip(word, layers[plane % config.layers].current, strict=True):
-                flipped, carry = delayed(m, inverted_if(overlap, ~entry.bit)), delayed(m, ~entry.bit)
-                others = add_with_carry(flipped, minus[plane], carry)[: config.overlap_bits].as_signed()
-                factors.append((delayed(m, others), delayed(m, entry.counter, 2)))
+            for entry, overlap, in_use in zip(word, layers[plane % config.layers].current, used, strict=True):
+                others = add_with_carry(overlap, inverted_if(own[plane], ~entry[-1]), ~entry[-1])
+                others = Mux(in_use, others[: config.overlap_bits], 0).as_signed()
+                factors.append((delayed(m, others), delayed(m, entry)))
             update = neuron(m, config, factors, row_start, states_layout(config)(states)[plane])
             m.d.comb += update.keep.eq(keep), self.changed[plane].eq(update.changed)
             m.d.comb += self.updated.payload[plane].eq(update.updated)
@@ -83,18 +84,16 @@ class FactoredSweep(wiring.Component):
         self._report(m, layers, self._gather(m, layers, bits))
         return m
 
-    def _negated(self, m: Module, states: Any) -> Any:
-        negated = Signal.like(states, name="negated")
-        m.d.comb += [out.eq(-state) for out, state in zip(negated, states, strict=True)]
-        return negated
-
-    def _echoed(self, m: Module, bits: list[Value], arrived: Value) -> Any:
+    def _state_or_echo(self, m: Module, own: Any, bits: list[Value], arrived: Value) -> Any:
+        """The state to update, valid in the cycle after a row's last word."""
         group, _ = counter(m, self._config.groups, arrived)
-        echoed = Signal(states_layout(self._config), reset_less=True)
-        with m.If(group == self.echo_group):
-            for state, word in zip(echoed, bits, strict=True):
-                m.d.sync += state.eq(Mux(word.bit_select(self.echo_lane, 1), 1, -1))
-        return echoed
+        chosen = Signal.like(own, reset_less=True, name="chosen")
+        with m.If(~self.echo):
+            m.d.sync += chosen.eq(own)
+        with m.Elif(group == self.echo_group):
+            for state, word in zip(chosen, bits, strict=True):
+                m.d.sync += state.eq(Mux(bit_at(word, self.echo_lane), 1, -1))
+        return chosen
 
     def _gather(self, m: Module, layers: list[Overlaps], bits: list[Value]) -> Value:
         """Replay a row's pattern bits once its new state is known. Gives a pulse when the last row is in."""
@@ -104,7 +103,8 @@ class FactoredSweep(wiring.Component):
         )
         m.d.comb += replay.advance.eq(1), replay.tail.eq(Cat(bits))
         plus = held(m, updated.payload, updated.valid, 1, config.groups)
-        minus = held(m, self._negated(m, updated.payload), updated.valid, 1, config.groups)
+        negated = Cat((-state)[: config.state_bits] for state in updated.payload)
+        minus = held(m, negated, updated.valid, 1, config.groups)
 
         beat, _, last = row_beats(m, config, delayed_flag(m, updated.valid))
         first_pixel = Signal(init=1)

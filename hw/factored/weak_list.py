@@ -7,7 +7,7 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ...model.config import MemoryConfig
-from ..pipeline import counter, lowest_set
+from ..pipeline import bit_at, counter, lowest_set
 from ..ram import DualPortRam
 
 
@@ -76,7 +76,7 @@ class WeakList(wiring.Component):
             m.d.sync += [
                 self.o.valid.eq(holding),
                 self.o.payload.image.eq(entry.first_image + lane),
-                self.o.payload.bit.eq(entry.found.bits.bit_select(lane, 1)),
+                self.o.payload.bit.eq(bit_at(entry.found.bits, lane)),
                 self.o.payload.last.eq(entry_last & ~more),
             ]
         return m

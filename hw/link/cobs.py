@@ -8,6 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from ..pipeline import delayed
 from ..ram import DualPortRam
+from .queue import drain
 
 # A frame's bytes, then one token with `end` and no data.
 TOKEN = data.StructLayout({"data": 8, "end": 1})
@@ -55,7 +56,8 @@ class CobsEncoder(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         m.submodules.ring = ring = DualPortRam(depth=self._depth, width=8)
-        head, code_place, tail = (Signal(range(self._depth), init=start) for start in (1, 0, 0))
+        head, code_place = Signal(range(self._depth), init=1), Signal(range(self._depth))
+        tail = drain(m, ring, code_place, self.o)
         code, inside, ending = Signal(8), Signal(), Signal()
         # Counting in sixteenths of the ring is enough: one stays free, for what is written before `room` falls.
         room = delayed(m, (head[-4:] + 1)[:4] != tail[-4:])
@@ -82,13 +84,4 @@ class CobsEncoder(wiring.Component):
                 m.d.sync += code_place.eq(head), head.eq(head + 1), code.eq(~ending), ending.eq(0)
                 with m.If(~ending):
                     m.next = "take"
-
-        waiting, fetched = Signal(), Signal()
-        m.d.comb += ring.read.eq(waiting & ~self.o.valid & ~fetched), ring.read_address.eq(tail)
-        m.d.comb += self.o.payload.eq(ring.read_data)
-        m.d.sync += waiting.eq(tail != code_place), fetched.eq(ring.read)
-        with m.If(ring.read):
-            m.d.sync += tail.eq(tail + 1), self.o.valid.eq(1)
-        with m.Elif(self.o.ready):
-            m.d.sync += self.o.valid.eq(0)
         return m

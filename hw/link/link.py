@@ -3,14 +3,15 @@
 from typing import Any
 
 from amaranth import C, Cat, Module, Mux, ResetInserter, Signal, Value
-from amaranth.lib import fifo, wiring
+from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from ..core import payload_bits
-from ..pipeline import delayed, delayed_flag
+from ..pipeline import delayed_flag
 from ..stopwatch import stopwatch
 from .cobs import CobsDecoder, CobsEncoder
 from .protocol import BREAK_ZEROS, MAGIC, VERSION, describe
+from .queue import ReceiveQueue
 from .replies import ReplyWriter
 from .requests import RequestParser
 from .uart import UartReceiver, UartTransmitter
@@ -42,7 +43,7 @@ class SerialLink(wiring.Component):
             MAGIC + bytes([VERSION, len(describe(core.config))]) + self._receive_bytes.to_bytes(4, "little")
         )
         identity = Cat(_constant(fixed), fingerprint, _constant(describe(core.config)))
-        queue = fifo.SyncFIFOBuffered(width=8, depth=self._receive_bytes + 1)
+        queue = ReceiveQueue(self._receive_bytes)
         decoder, parser, encoder = (
             CobsDecoder(),
             RequestParser(payload_bits(core.i)),
@@ -55,15 +56,13 @@ class SerialLink(wiring.Component):
             item_bits=payload_bits(core.o), identity_bits=len(identity), trailer_bits=len(trailer)
         )
 
+        arrived = receiver.o.valid
         broken = self._break(m, receiver.o)
         parts = {"queue": queue, "decoder": decoder, "parser": parser, "replier": replier, "encoder": encoder}
         for name, part in parts.items():
             m.submodules[name] = ResetInserter(broken)(part)
-        m.d.comb += (
-            queue.w_en.eq(delayed_flag(m, receiver.o.valid)),
-            queue.w_data.eq(delayed(m, receiver.o.payload)),
-        )
-        wiring.connect(m, queue.r_stream, decoder.i)
+        wiring.connect(m, receiver.o, queue.i)
+        wiring.connect(m, queue.o, decoder.i)
         wiring.connect(m, decoder.o, parser.i)
         wiring.connect(m, parser.command, core.command)
         wiring.connect(m, parser.items, core.i)
@@ -96,14 +95,14 @@ class SerialLink(wiring.Component):
             replier.item_bits.eq(parser.header.reply_bits),
             replier.trailer_known.eq(parser.status_known),
             replier.trailer.eq(trailer),
-            replier.progress.eq(working | queue.w_en),
+            replier.progress.eq(working | arrived),
         ]
         return m
 
     def _break(self, m: Module, received: Any) -> Value:
         """A pulse for each zero that makes, or follows, a run of `BREAK_ZEROS`."""
-        zeros, arrived = Signal(range(BREAK_ZEROS)), delayed_flag(m, received.valid)
-        is_zero, enough = delayed(m, received.payload == 0), zeros == BREAK_ZEROS - 1
+        zeros, arrived = Signal(range(BREAK_ZEROS)), received.valid
+        is_zero, enough = received.payload == 0, zeros == BREAK_ZEROS - 1
         with m.If(arrived):
             m.d.sync += zeros.eq(Mux(is_zero, zeros + ~enough, 0))
         return delayed_flag(m, arrived & is_zero & enough)

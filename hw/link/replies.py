@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from amaranth import C, Cat, Module, Mux, Signal, Value
+from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..pipeline import counter, delayed
+from ..pipeline import bit_at, counter, delayed
 from .bits import BitWriter
 from .cobs import TOKEN
 from .protocol import HEARTBEAT_CYCLES
@@ -44,57 +44,57 @@ class ReplyWriter(wiring.Component):
         progressed = Signal()
         m.d.sync += progressed.eq(self.progress | (progressed & ~beat_due))
 
-        # A register stands between the wide selectors and the writer.
-        put, bit, last = Signal(), Signal(), Signal()
-        free = writer.ready | ~writer.put
-        with m.If(free):
-            m.d.sync += writer.put.eq(put), writer.bit.eq(bit)
+        # A bit takes two cycles: one to select it and see whether it ends its field, and one to hand it over.
         place = Signal(range(max(len(self.identity), len(self.trailer))))
-        with m.If(put & free):
-            m.d.sync += place.eq(Mux(last, 0, place + 1))
+        selecting, ending = ~writer.put, Signal()
+        handed = writer.put & writer.ready
+        with m.If(handed):
+            m.d.sync += writer.put.eq(0), place.eq(Mux(ending, 0, place + 1))
+        m.d.sync += self.items.ready.eq(0), self.answered.eq(0), writer.beat.eq(0)
+        top_item_bit = delayed(m, (self.item_bits - 1)[:5])
 
-        top_bit = delayed(m, (self.item_bits - 1)[:5])
+        def send(value: Value, top_bit: Any, offered: Any = 1) -> None:
+            low = place[: max(5, (len(value) - 1).bit_length())]
+            with m.If(selecting):
+                m.d.sync += (
+                    writer.put.eq(offered),
+                    writer.bit.eq(bit_at(value, low)),
+                    ending.eq(low == top_bit),
+                )
 
-        def send(value: Value, then: str) -> None:
-            width = (len(value) - 1).bit_length()
-            m.d.comb += (
-                put.eq(1),
-                bit.eq(value.bit_select(place[:width], 1)),
-                last.eq(place[:width] == len(value) - 1),
-            )
-            with m.If(free & last):
+        def send_field(value: Value, then: str) -> None:
+            send(value, len(value) - 1)
+            with m.If(handed & ending):
                 m.next = then
 
         with m.FSM():
             with m.State("idle"):
-                m.d.comb += writer.beat.eq(beat_due & progressed)
-                with m.If(self.answering & (self.items.valid | self.trailer_known)):
+                m.d.sync += writer.beat.eq(beat_due & progressed)
+                with m.If(self.answering & ~self.answered & (self.items.valid | self.trailer_known)):
                     m.next = "sequence"
             with m.State("sequence"):
-                send(self.sequence, "choose")
+                send_field(self.sequence, "choose")
             with m.State("choose"):
                 m.next = "items"
                 with m.If(self.identify):
                     m.next = "identity"
             with m.State("identity"):
-                send(self.identity, "trailer")
+                send_field(self.identity, "trailer")
             with m.State("items"):
-                m.d.comb += put.eq(self.items.valid), last.eq(place[:5] == top_bit)
-                m.d.comb += bit.eq(Cat(self.items.payload, C(0, 1)).bit_select(place[:5], 1))
-                m.d.comb += self.items.ready.eq(free & last)
-                with m.If(self.trailer_known & ~writer.put):
+                send(self.items.payload, top_item_bit, self.items.valid & ~self.items.ready)
+                m.d.sync += self.items.ready.eq(handed & ending)
+                with m.If(selecting & self.trailer_known):
                     m.next = "pad"
             with m.State("pad"):
-                m.d.comb += put.eq(~writer.put & ~writer.aligned), last.eq(1)
-                with m.If(~writer.put & writer.aligned):
-                    m.next = "trailer"
+                with m.If(selecting):
+                    m.d.sync += writer.put.eq(~writer.aligned), writer.bit.eq(0), ending.eq(1)
+                    with m.If(writer.aligned):
+                        m.next = "trailer"
             with m.State("trailer"):
-                send(self.trailer, "seal")
+                send_field(self.trailer, "seal")
             with m.State("seal"):
-                m.d.comb += writer.seal.eq(~writer.put)
-                with m.If(writer.seal & writer.ready):
-                    m.next = "done"
-            with m.State("done"):
-                m.d.comb += self.answered.eq(1)
-                m.next = "idle"
+                m.d.comb += writer.seal.eq(1)
+                with m.If(writer.ready):
+                    m.d.sync += self.answered.eq(1)
+                    m.next = "idle"
         return m

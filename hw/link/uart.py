@@ -32,13 +32,15 @@ class UartReceiver(wiring.Component):
         line, busy = Signal(), Signal()
         m.submodules.synchronizer = cdc.FFSynchronizer(self.rx, line, init=1)
         tick = _bit_clock(m, self._divisor, ~busy, self._divisor // 2)
-        bits = Signal(9, init=0x1FF)  # the start bit is the first zero to reach the bottom
-        m.d.comb += self.o.payload.eq(bits[1:]), self.o.valid.eq(busy & tick & ~bits[0] & line)
-        started = Signal()
+        place = Signal(range(10))  # the start bit, eight of data, the stop bit
+        at_stop = place.matches("1--1")
+        m.d.sync += self.o.valid.eq(tick & at_stop & line)
         with m.If(~busy):
-            m.d.sync += busy.eq(~line), bits.eq(-1), started.eq(0)
+            m.d.sync += busy.eq(~line), place.eq(0)
         with m.Elif(tick):
-            m.d.sync += bits.eq(Cat(bits[1:], line)), started.eq(1), busy.eq(bits[0] & (started | ~line))
+            m.d.sync += place.eq(place + 1), busy.eq(~at_stop & ((place != 0) | ~line))
+        with m.If(tick & ~at_stop):
+            m.d.sync += self.o.payload.eq(Cat(self.o.payload[1:], line))
         return m
 
 

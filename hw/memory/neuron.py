@@ -21,7 +21,11 @@ def neuron(
 
     `state` is read `sum_latency` cycles after the row's last word.
     """
-    total = tree_sum(m, [delayed(m, a * b) for a, b in factors])
+    products = [delayed(m, a * b) for a, b in factors]
+    for product in products:
+        # Otherwise Yosys 0.71 may pack this register into two iCE40 DSP blocks at once, and lose one of them.
+        product.attrs["keep"] = 1
+    total = tree_sum(m, products)
     if config.groups > 1:
         running = Signal(signed(config.sum_bits), reset_less=True)
         m.d.sync += running.eq(Mux(delayed(m, first, sum_latency(config) - 1), total, running + total))

@@ -70,18 +70,16 @@ def read_weights(config: MemoryConfig) -> list[Request]:
 
 
 def table_of(config: MemoryConfig, replies: list[Reply]) -> Array:
-    """(planes, pixels, row length): signed weights, or counters with the pattern bit on top."""
+    """(planes, pixels, row length): weights, or counters with their pattern bits as signs."""
     table = np.array([reply.items for reply in replies]).reshape(config.planes, config.pixels, -1)
-    return (_signed(table, config.entry_bits) if config.dense else table)[..., : config.row_length]
+    return _signed(table, config.entry_bits)[..., : config.row_length]
 
 
 def expected_table(config: MemoryConfig, weights: Weights) -> Array:
     """What `table_of` gives for these weights; a factored row stops at the last image in use."""
     if config.dense:
         return np.array([weights.dense(plane) for plane in range(config.planes)])
-    entries = (
-        weights.counters.astype(np.int32) | (weights.patterns > 0).astype(np.int32) << config.weight_bits
-    )
+    entries = weights.counters.astype(np.int32) * weights.patterns
     return entries.swapaxes(1, 2).reshape(config.planes, config.pixels, -1)
 
 

@@ -1,4 +1,4 @@
-"""The weight table: one single-port RAM a plane, holding dense weights or counters with their pattern bits."""
+"""The weight table: one single-port RAM a plane, holding dense weights or counters signed by their pattern bits."""
 
 from collections.abc import Sequence
 from functools import reduce
