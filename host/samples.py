@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
 from .images import Size, read_image
 from .model.arrays import Levels, Seed
@@ -51,3 +51,26 @@ def _view(source: Image.Image, size: Size, scale: float, across: float, down: fl
     left, top = (source.width - width) * across, (source.height - height) * down
     view = source.resize(size, Image.Resampling.BILINEAR, (left, top, left + width, top + height))
     return np.asarray(view) >> (8 - planes_for(levels))
+
+
+def glyphs(text: str, size: Size, levels: int = 16) -> Levels:
+    """Each character of `text`, black on white, in Pillow's own font."""
+    font, pictures = ImageFont.load_default(size[1]), []
+    for character in text:
+        picture = Image.new("L", size, "white")
+        ImageDraw.Draw(picture).text((size[0] / 2, size[1] * 0.85), character, "black", font, anchor="ms")
+        pictures.append(np.asarray(picture))
+    return np.stack(pictures) >> (8 - planes_for(levels))
+
+
+def video_frames(count: int, size: Size, levels: int = 16, *, scene: str = HELD_OUT[0]) -> Levels:
+    """A fixed camera's view of one small bright object that moves a little in each frame."""
+    frames = np.repeat(photograph(scene, size, levels)[None], count, axis=0)
+    side = max(2, min(size) // 10)
+    across = size[0] - side + 1
+    stride = max(1, across // count)
+    for number, frame in enumerate(frames):
+        row, left = divmod(number * stride, across)
+        top = (size[1] // 3 + row * side) % (size[1] - side + 1)
+        frame[top : top + side, left : left + side] = levels - 1
+    return frames

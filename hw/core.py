@@ -38,7 +38,10 @@ def payload_bits(port: Any) -> int:
 
 @dataclass(frozen=True)
 class Request:
-    """A command with its items. The widths tell a link how tightly it may pack them."""
+    """A command with its items. The widths tell a link how tightly it may pack them.
+
+    `follows` says that it relies on what the request before it left behind, so a retry must repeat both.
+    """
 
     op: int
     argument: int = 0
@@ -46,6 +49,7 @@ class Request:
     item_bits: int = 1
     reply_items: int = 0
     reply_bits: int = 1
+    follows: bool = False
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,8 @@ import sys
 from collections.abc import Sequence
 
 from ..model.errors import GraymemError
+from ..model.progress import shown_by
+from .display import progress_display
 
 COMMANDS = {
     "demo": "restore damaged photographs, or recognise frames, on simulated gateware",
@@ -47,7 +49,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if not words or words[0] not in COMMANDS:
         parser.parse_args(words[:1])
     try:
-        return int(command.run(chosen.parse_intermixed_args(words[1:])))
+        with shown_by(progress_display):
+            return int(command.run(chosen.parse_intermixed_args(words[1:])))
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again at exit
     except (GraymemError, OSError, MemoryError) as error:

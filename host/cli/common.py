@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ..images import Size
+from ..target import Target
 
 T = TypeVar("T")
 
@@ -37,6 +38,11 @@ def add_back_end(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--preset", metavar="NAME", help="a shipped configuration; see 'graymem plan'")
     parser.add_argument("--vcd", type=Path, metavar="FILE", help="with --on sim, write waveforms")
+    parser.add_argument("--baud", type=int, help="the serial port's rate, if the bitstream's is not 3000000")
+
+
+def target_of(arguments: Namespace) -> Target:
+    return Target(arguments.on, arguments.preset, arguments.vcd, arguments.baud)
 
 
 def report(arguments: Namespace, record: Mapping[str, Any], text: str) -> None:

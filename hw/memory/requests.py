@@ -52,7 +52,7 @@ def outcome_of(reply: Reply) -> Outcome:
 
 def read_state(config: MemoryConfig) -> list[Request]:
     return [
-        Request(Op.READ_STATE, plane, reply_items=config.pixels, reply_bits=config.state_bits)
+        Request(Op.READ_STATE, plane, reply_items=config.pixels, reply_bits=config.state_bits, follows=True)
         for plane in range(config.planes)
     ]
 
