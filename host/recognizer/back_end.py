@@ -1,13 +1,12 @@
 """What the recognizer asks of the model or of gateware."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
 from ..model.arrays import Array, Levels
+from ..model.errors import GraymemError
 from ..model.recognizer.coding import encode
-from ..model.recognizer.config import Encoding
+from ..model.recognizer.config import Encoding, RecognizerConfig
 from ..model.recognizer.memory import Matrix, best
 
 
@@ -41,3 +40,23 @@ class Model:
             indexes = best(scores, top)
             answers.append(Answer(code, indexes, scores[indexes]))
         return answers
+
+
+def check_fit(model: Model, chip: RecognizerConfig | None, top: int = 1) -> None:
+    """Refuse gateware, if there is any, that could not give the model's answers."""
+    if chip is None:
+        return
+    ours, theirs = model.encoding.encoding_fields, chip.encoding_fields
+    if differences := [
+        f"{name} {theirs[name]}, not {ours[name]}" for name in ours if ours[name] != theirs[name]
+    ]:
+        raise GraymemError(
+            f"the gateware codes frames with {'; '.join(differences)}. Index the images with its settings, "
+            "or use --on sim without a preset"
+        )
+    if len(model.codes) > chip.capacity:
+        raise GraymemError(
+            f"the gateware holds {chip.capacity:,} images, not {len(model.codes):,}; remove some, or use a larger one"
+        )
+    if top > chip.top:
+        raise GraymemError(f"the gateware keeps the best {chip.top} candidates, not {top}; lower --top")

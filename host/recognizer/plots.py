@@ -10,12 +10,13 @@ from ..model.arrays import Array, Levels
 from ..model.errors import GraymemError, require
 from ..model.recognizer import coding, mapping
 from ..model.recognizer.config import Encoding
+from ..model.recognizer.poses import Pose, undo
 from ..model.recognizer.regularisation import regularise
 from ..output import PathLike, replacing
-from .recognizer import Recognizer
+from .recognizer import Found, Recognizer
 
 _INK, _ACCENT = "#33658a", "#f26419"
-_SHOWN_STEPS = 2  # of regularisation, for an index that has none
+_SHOWN_STEPS = 3  # of regularisation, for an index that has none
 
 
 def new_figure(rows: int, columns: int, width: float = 3.6, height: float = 3.4) -> tuple[Any, Any]:
@@ -72,10 +73,10 @@ def draw_scores(axes: Any, scores: Array, ones: int, title: str) -> None:
     axes.set_title(title, parse_math=False)
 
 
-def explain(recognizer: Recognizer, frame: Levels, path: PathLike) -> None:
-    """Draw the whole way from one frame to its scores."""
-    encoding, found = recognizer.encoding, recognizer.find(frame)
-    frame = np.asarray(frame, np.uint8)
+def explain(recognizer: Recognizer, frame: Levels, path: PathLike, found: Found | None = None) -> None:
+    """Draw the whole way from one frame to its scores. After a search, `found` says in which pose to draw it."""
+    encoding, found = recognizer.encoding, found or recognizer.find(frame)
+    frame = undo(np.asarray(frame, np.uint8), Pose(*found.shift, round(100 * found.scale)))
     field = mapping.map_frames(frame[None], encoding)
     steps = encoding.steps or _SHOWN_STEPS
     regularised = regularise(field, replace(encoding, steps=steps))

@@ -1,11 +1,9 @@
 """The recognizer's API."""
 
 import itertools
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
-from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,11 +16,13 @@ from ..model.arrays import Array, Levels, as_levels
 from ..model.errors import GraymemError, check_range
 from ..model.recognizer import memory
 from ..model.recognizer.coding import encode, well_formed
-from ..model.recognizer.config import Encoding
+from ..model.recognizer.config import Encoding, RecognizerConfig
 from ..model.recognizer.poses import Pose, find_pose, undo
 from ..model.recognizer.verdict import AGREEMENT, AGREEMENT_AFTER_SEARCH, judge
+from ..names import kept_after_removing, new_names
 from ..output import PathLike
-from .back_end import Answer, BackEnd, Model
+from ..target import Target, as_target
+from .back_end import Answer, BackEnd, Model, check_fit
 
 Frames = ArrayLike | Iterable[ArrayLike]
 _BATCH = 256
@@ -59,7 +59,8 @@ class Recognizer:
 
     def __init__(self, encoding: Encoding, codes: Levels, names: Sequence[str]) -> None:
         self.encoding = encoding
-        self._hold(codes, names)
+        self.cycles: int | None = None  # that gateware took to store the frames
+        self._hold(codes, new_names(names, len(codes), ()))
 
     @classmethod
     def learn(
@@ -69,18 +70,30 @@ class Recognizer:
         *,
         names: Sequence[str] | None = None,
         share: float | None = None,
+        on: Any = "model",
+        preset: str | None = None,
         **options: int,
     ) -> "Recognizer":
         """Code frames of 0..255: a (count, height, width) array, or any iterable, which is read piece by piece.
 
-        `options` are fields of `Encoding`, such as `steps=1` or `stride=4`.
+        `options` are fields of `Encoding`, such as `steps=1` or `stride=4`. With `on="sim"` or a port, gateware
+        codes and stores the frames, and its codes are checked against the model's.
         """
-        batches = _batches(frames)
+        target, batches = as_target(on, preset), _batches(frames)
         first = next(batches)
         size = {"width": first.shape[2], "height": first.shape[1]}
         encoding = Encoding.choose(coding, share, **size | options)
         recognizer = cls(encoding, np.zeros((0, encoding.hypercolumns), np.uint8), [])
-        recognizer._extend(itertools.chain([first], batches), names)
+        if target.is_model:
+            recognizer._extend(itertools.chain([first], batches), names)
+            check_fit(recognizer._model, target.preset_config(RecognizerConfig))
+        else:
+            from .gateware import open_gateware
+
+            kept = [first, *batches]
+            recognizer._extend(kept, names)
+            with open_gateware(target, recognizer._model) as gateware:
+                recognizer.cycles = gateware.store(np.concatenate(kept))
         return recognizer
 
     def __len__(self) -> int:
@@ -108,29 +121,28 @@ class Recognizer:
 
     def remove(self, images: str | int | Iterable[str | int]) -> None:
         """Forget images, by name or index. Those after them move up."""
-        places = {name: index for index, name in enumerate(self.names)}
-        keep = np.ones(len(self), bool)
-        for image in [images] if isinstance(images, str | int | Integral) else images:
-            if not isinstance(image, str):
-                check_range("an index", image, 0, len(self) - 1)
-            elif image not in places:
-                raise GraymemError(f"no stored image is called {image!r}; 'graymem info' lists the names")
-            keep[places[image] if isinstance(image, str) else int(image)] = False
-        if not keep.any():
-            raise GraymemError("that would remove every image; make a new index instead")
-        self._hold(self.codes[keep], list(itertools.compress(self.names, keep)))
+        keep = kept_after_removing(images, self.names)
+        self._hold(self.codes[keep], tuple(itertools.compress(self.names, keep)))
 
-    def find(self, frame: ArrayLike, *, top: int = 1, search: bool = False, on: BackEnd | None = None) -> Any:
+    def find(
+        self,
+        frame: ArrayLike,
+        *,
+        top: int = 1,
+        search: bool = False,
+        on: Any = "model",
+        preset: str | None = None,
+    ) -> Any:
         """A `Found` for one frame, or a list of them for a stack. `search` also looks over shifts and scales."""
         check_range("top", top, 1, 2**20)
         frames = as_levels(frame, 256, "the frame")
-        stack = self._fitting(frames[None] if frames.ndim == 2 else frames)
-        back_end = on or self._model
-        if search:
-            found = [self._search(one, top, back_end) for one in stack]
-        else:
-            found = [self._judged(answer) for answer in back_end.answer(stack, top)]
-        return found[0] if frames.ndim == 2 else found
+        stack = self._fitting(frames if frames.ndim == 3 else frames[None])
+        with self._back_end(as_target(on, preset), min(top, len(self))) as back_end:
+            if search:
+                found = [self._search(one, top, back_end) for one in stack]
+            else:
+                found = [self._judged(answer) for answer in back_end.answer(stack, top)]
+        return found if frames.ndim == 3 else found[0]
 
     def scores(self, frame: ArrayLike) -> Array:
         """One frame's overlap with every stored image: equation (6)."""
@@ -164,27 +176,26 @@ class Recognizer:
             except GraymemError as error:
                 raise ValueError(error) from error
 
-    def _hold(self, codes: Levels, names: Sequence[str]) -> None:
+    def _hold(self, codes: Levels, names: tuple[str, ...]) -> None:
         memory.check_count(len(codes), self.encoding)
-        if isinstance(names, str) or len(names) != len(codes) or not all(isinstance(n, str) for n in names):
-            raise GraymemError(f"give a list of names, with one string for each of the {len(codes):,} images")
-        if len(set(names)) < len(names):
-            repeated = Counter(names).most_common(1)[0][0]
-            raise GraymemError(f"two images would be called {repeated!r}; give each a name of its own")
         codes.flags.writeable = False
-        self._names, self._model = tuple(names), Model(codes, self.encoding)
+        self._names, self._model = names, Model(codes, self.encoding)
 
-    def _extend(self, batches: Iterator[Levels], names: Sequence[str] | None) -> None:
+    def _back_end(self, target: Target, top: int) -> AbstractContextManager[BackEnd]:
+        if target.is_model:
+            check_fit(self._model, target.preset_config(RecognizerConfig), top)
+            return nullcontext(self._model)
+        from .gateware import open_gateware
+
+        return open_gateware(target, self._model, top)
+
+    def _extend(self, batches: Iterable[Levels], names: Sequence[str] | None) -> None:
         parts, count = [self.codes], len(self)
         for batch in batches:
             count += len(batch)
             memory.check_count(count, self.encoding)
             parts.append(encode(self._fitting(batch), self.encoding))
-        if names is None:
-            taken = set(self.names)
-            free = (name for name in map(str, itertools.count(len(self))) if name not in taken)
-            names = list(itertools.islice(free, count - len(self)))
-        self._hold(np.concatenate(parts), names if isinstance(names, str) else [*self.names, *names])
+        self._hold(np.concatenate(parts), self.names + new_names(names, count - len(self), self.names))
 
     def _fitting(self, frames: Levels) -> Levels:
         width, height = self.frame_size
@@ -210,9 +221,10 @@ class Recognizer:
     def _judged(self, answer: Answer, pose: Pose = Pose(), needed: float = AGREEMENT) -> Found:  # noqa: B008
         ranked = zip(answer.indexes.tolist(), answer.scores.tolist(), strict=True)
         candidates = tuple(Candidate(index, self._names[index], score) for index, score in ranked)
-        verdict = judge(answer.code, self.codes[candidates[0].number], self.encoding, needed)
+        best = candidates[0]
+        verdict = judge(answer.code, self.codes[best.number], self.encoding, needed)
         shift, scale = (pose.x, pose.y), pose.percent / 100
-        return Found(*candidates[0], *verdict, candidates, answer.code, shift, scale, answer.cycles)
+        return Found(*best, *verdict, candidates, answer.code, shift, scale, answer.cycles)
 
 
 def _batches(frames: Frames) -> Iterator[Levels]:

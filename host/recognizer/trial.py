@@ -74,19 +74,23 @@ class Trial:
     photographs: Levels
     frames: Levels
     seed: int
+    sources: int
 
     @staticmethod
     def make(
         photographs: int = 450, noise: int = 2000, *, seed: int = 0, sources: Sequence[str] = samples.HELD_OUT
     ) -> "Trial":
         views = samples.photographs(photographs, SIZE, 256, seed=seed, sources=sources)
-        return Trial(
-            views, np.concatenate([views, noise_frames(noise, np.random.default_rng([seed, 1]))]), seed
-        )
+        frames = np.concatenate([views, noise_frames(noise, np.random.default_rng([seed, 1]))])
+        return Trial(views, frames, seed, len(sources))
 
     def probes(self, kind: str) -> Levels:
         rng = np.random.default_rng([self.seed, 2])
         return np.stack([(DAMAGES | POSES)[kind](frame, rng) for frame in self.photographs])
+
+    def same_source(self, probe: int, answer: int) -> bool:
+        """Whether the answer is a view of the photograph that the probe is cut from, if not the same view."""
+        return answer < len(self.photographs) and (answer - probe) % self.sources == 0
 
     def nearest(self, probes: Levels, *, correlation: bool = False) -> Array:
         """The best frame for each probe in pixel space: by L2 distance, or by normalised correlation."""

@@ -6,6 +6,7 @@ from amaranth import Cat, EnableInserter, Module, Mux, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from ...model.recognizer.coding import scatter
 from ...model.recognizer.config import ACTIVITY_BITS, Encoding
 from ..pipeline import counter, delayed, delayed_flag
 from ..ram import DualPortRam
@@ -131,10 +132,12 @@ class Coder(wiring.Component):
         passes = _Passes(encoding)
         m.submodules.passes = EnableInserter(moving)(passes)
         place, last = counter(m, encoding.hypercolumns, self.i.valid)
+        winner, scattered = self.i.payload, scatter(place)
+        orientation = Mux(winner.amplitude == 0, scattered, winner.orientation)[: len(winner.orientation)]
         m.d.comb += [
             ram.write.eq(self.i.valid),
             ram.write_address.eq(place),
-            ram.write_data.eq(self.i.payload),
+            ram.write_data.eq(Cat(orientation, winner.amplitude)),
             ram.read.eq(passes.read & moving),
             ram.read_address.eq(passes.address),
             passes.start.eq(self.i.valid & last),

@@ -9,14 +9,14 @@ from ..core import core_ports
 
 
 class Op(IntEnum):
-    """The argument of all but CLEAR is the number of frames or codes."""
+    """The argument is a number of frames, codes or patterns."""
 
     FIND = 0  # frames in, matches out
     INSPECT = 1  # frames in, codes and matches out
     STORE = 2  # frames in and kept, codes out
     MATCH = 3  # codes in, matches out
     UPLOAD = 4  # codes in and kept
-    CLEAR = 5
+    KEEP = 5  # forget all patterns but the first few
 
 
 TAKES_CODES = (Op.MATCH, Op.UPLOAD)
@@ -25,7 +25,7 @@ STORES = (Op.STORE, Op.UPLOAD)
 
 BATCH_BITS = 16
 PIXEL_BITS = 8
-RESULT = data.StructLayout({"status": 3, "count": 21})
+RESULT = data.StructLayout({"status": 3, "count": BATCH_BITS})
 
 
 def recognizer_ports(config: RecognizerConfig) -> dict[str, wiring.Member]:

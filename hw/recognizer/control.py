@@ -29,20 +29,24 @@ class Control(wiring.Component):
                 "count": In(range(config.capacity + 1)),
                 "clear": Out(1, init=1),
                 **dict.fromkeys(("abort", "taken", "done", "drained"), In(1)),
-                **dict.fromkeys(("takes_codes", "gives_codes", "stores", "taking", "empty"), Out(1)),
+                **dict.fromkeys(
+                    ("takes_codes", "gives_codes", "stores", "taking", "empty", "regrow"), Out(1)
+                ),
             }
         )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         command, status = Signal(COMMAND, reset_less=True), self.status.payload
-        allowed, clears = self._decode(m, command)
+        allowed, keeps = self._decode(m, command)
+        differs = self.count != command.argument[: len(self.count)]
         to_take, to_do = Signal(BATCH_BITS, reset_less=True), Signal(BATCH_BITS, reset_less=True)
         for left, event in ((to_take, self.taken), (to_do, self.done)):
             with m.If(self.clear | event):
                 m.d.sync += left.eq(Mux(self.clear, command.argument, left - 1))
         with m.If(self.taken & (to_take == 1)):
             m.d.sync += self.taking.eq(0)
+        shrinks, finished = keeps & delayed(m, differs), self.done & delayed(m, to_do == 1)
 
         with m.FSM():
             with m.State("idle"):
@@ -55,14 +59,19 @@ class Control(wiring.Component):
             with m.State("check"):
                 m.next = "obey"
             with m.State("obey"):
-                m.d.sync += status.eq(Mux(allowed | clears, Status.OK, Status.REFUSED))
-                m.d.comb += self.empty.eq(clears)
+                m.d.sync += status.eq(Mux(allowed | keeps, Status.OK, Status.REFUSED))
+                m.d.comb += self.empty.eq(shrinks)
                 m.next = "drain"
+                with m.If(keeps):
+                    m.next = "recount"
                 with m.If(allowed):
                     m.d.sync += self.clear.eq(0), self.taking.eq(1)
                     m.next = "run"
+            with m.State("recount"):  # counting up from nothing finds the place without a division
+                m.d.sync += self.regrow.eq(differs & ~self.regrow)
+                with m.If(~differs):
+                    m.next = "drain"
             with m.State("run"):
-                finished = self.done & delayed(m, to_do == 1)
                 with m.If(finished | self.abort):
                     m.d.sync += self.clear.eq(1), self.taking.eq(0)
                     m.d.sync += status.eq(Mux(finished, Status.OK, Status.ABORTED))
@@ -77,7 +86,7 @@ class Control(wiring.Component):
         return m
 
     def _decode(self, m: Module, command: Any) -> tuple[Value, Value]:
-        """Whether the command is a job that can be done, and whether it is CLEAR, two cycles after it arrives."""
+        """Whether the command is a job that can be done, or a sound KEEP, two cycles after it arrives."""
 
         def among(ops: Iterable[Op]) -> Value:
             return delayed(m, command.op.matches(*map(int, ops)))
@@ -88,8 +97,10 @@ class Control(wiring.Component):
             self.gives_codes.eq(among(GIVES_CODES)),
             self.stores.eq(among(STORES)),
         ]
-        sound = among(op for op in Op if op != Op.CLEAR) & delayed(
-            m, (batch != 0) & (command.argument[BATCH_BITS:] == 0)
-        )
+        short = delayed(m, command.argument[BATCH_BITS:] == 0)
+        is_job = among(op for op in Op if op != Op.KEEP) & short & delayed(m, batch != 0)
         has_room = delayed(m, self.count + batch) <= self._config.capacity
-        return delayed(m, sound & Mux(self.stores, has_room, self.count != 0)), among([Op.CLEAR])
+        return (
+            delayed(m, is_job & Mux(self.stores, has_room, self.count != 0)),
+            delayed(m, among([Op.KEEP]) & short & delayed(m, batch <= self.count)),
+        )

@@ -35,7 +35,7 @@ class RecognizerCore(wiring.Component):
             matcher.store.eq(control.stores),
             matcher.extent.eq(extent.o),
             matcher.go.eq(~self.o.valid),
-            extent.grow.eq(matcher.done & control.stores),
+            extent.grow.eq((matcher.done & control.stores) | control.regrow),
             extent.empty.eq(control.empty),
             self.result.valid.eq(control.status.valid),
             self.result.payload.status.eq(control.status.payload),

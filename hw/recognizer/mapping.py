@@ -7,14 +7,14 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from ...model.recognizer.config import ACTIVITY_BITS, Encoding
-from ...model.recognizer.mapping import BRIGHTNESS_SHIFT, COEFFICIENT_LIMIT, gabor_bank, norm_floor
+from ...model.recognizer.mapping import BRIGHTNESS_SHIFT, COEFFICIENT_BITS, gabor_bank, norm_floor
 from ..pipeline import counter, delayed, delayed_flag
 from ..ram import DualPortRam
 from .streams import ACTIVITY, flow, pair_layout, sums_layout
 
 
 def coefficients_layout(encoding: Encoding) -> data.ArrayLayout:
-    return data.ArrayLayout(signed(COEFFICIENT_LIMIT.bit_length() + 1), encoding.filters)
+    return data.ArrayLayout(signed(COEFFICIENT_BITS + 1), encoding.filters)
 
 
 class GaborBank(wiring.Component):
@@ -40,7 +40,9 @@ class GaborBank(wiring.Component):
             m.d.sync += total.eq(Mux(first, 0, total) + term)
             m.d.comb += output.eq(total)
 
-        difference = delayed(m, pair.near - pair.far, 2)
+        difference = delayed(m, pair.near - pair.far)
+        accumulate(self.o.payload.contrast, delayed(m, abs(difference), 2))
+        difference = delayed(m, difference)
         for response, coefficient in zip(self.o.payload.responses, layout(rom.read_data), strict=True):
             accumulate(response, delayed(m, difference * delayed(m, coefficient)))
         accumulate(self.o.payload.brightness, delayed(m, pair.near + pair.far, 3))
@@ -59,7 +61,7 @@ def fraction(m: Module, dividend: Value, divisor: Value) -> Value:
 
 
 class Normaliser(wiring.Component):
-    """A window's responses circle twice: once to find the strongest, and once through the divider."""
+    """A window's responses file through one divider, a cycle apart."""
 
     def __init__(self, encoding: Encoding) -> None:
         self._encoding = encoding
@@ -67,28 +69,21 @@ class Normaliser(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        filters, sums = self._encoding.filters, self.i.payload
-        circle = Signal.like(sums.responses, reset_less=True)
-        width = len(circle[0])
-        m.d.sync += circle.eq(Mux(self.i.valid, sums.responses, circle.as_value().rotate_right(width)))
-        magnitude = delayed(m, abs(circle[0])[: width - 1])
-
-        peak = Signal.like(magnitude, reset_less=True)
-        with m.If(delayed_flag(m, self.i.valid)):
-            m.d.sync += peak.eq(0)
-        with m.Elif(magnitude > peak):
-            m.d.sync += peak.eq(magnitude)
-        light = Signal(len(sums.brightness) - BRIGHTNESS_SHIFT + 1, reset_less=True)
+        sums = self.i.payload
+        queue = Signal.like(sums.responses, reset_less=True)
+        m.d.sync += queue.eq(Mux(self.i.valid, sums.responses, queue.as_value() >> len(queue[0])))
+        norm = Signal(len(sums.contrast) + 1, reset_less=True)
         with m.If(self.i.valid):
-            m.d.sync += light.eq(sums.brightness[BRIGHTNESS_SHIFT:] + norm_floor(self._encoding))
+            m.d.sync += norm.eq(sums.contrast + sums.brightness[BRIGHTNESS_SHIFT:])
+        divisor = delayed(m, (norm + norm_floor(self._encoding))[: len(norm)]).shift_left(COEFFICIENT_BITS)
 
-        quotient = fraction(m, delayed(m, magnitude), delayed(m, peak + light))
-        negative = delayed(m, circle[0] < 0, (ACTIVITY_BITS + 2) % filters)  # the circle repeats itself
+        quotient = fraction(m, delayed(m, abs(queue[0])), divisor)
+        negative = delayed(m, queue[0] < 0, ACTIVITY_BITS + 1)
         m.d.comb += self.o.payload.eq(delayed(m, Mux(negative, -quotient, quotient)))
 
-        _, last = counter(m, filters, self.o.valid)
+        _, last = counter(m, self._encoding.filters, self.o.valid)
         with m.If(last):
             m.d.sync += self.o.valid.eq(0)
-        with m.If(delayed_flag(m, self.i.valid, filters + ACTIVITY_BITS + 3)):
+        with m.If(delayed_flag(m, self.i.valid, ACTIVITY_BITS + 2)):
             m.d.sync += self.o.valid.eq(1)
         return m

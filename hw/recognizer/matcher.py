@@ -53,14 +53,14 @@ class Extent(wiring.Component):
 
 
 class Probe(wiring.Component):
-    """Packs one code into words, while `loading`. `word` follows `address` by two cycles, after `loaded`."""
+    """Packs one code into words, and is then `loaded` until `release`. `word` follows `address` by two cycles."""
 
     def __init__(self, config: RecognizerConfig) -> None:
         self._config = config
         super().__init__(
             {
                 "i": In(stream.Signature(config.symbol_bits)),
-                "loading": In(1),
+                "release": In(1),
                 "taken": Out(1),
                 "loaded": Out(1),
                 "address": In(range(config.words)),
@@ -70,15 +70,19 @@ class Probe(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        config, padding = self._config, Signal()
-        shift = padding | (self.i.valid & self.i.ready)
-        _, last_symbol = counter(m, config.hypercolumns, shift & ~padding)
+        config, padding, closed = self._config, Signal(), Signal()
+        taking = self.i.valid & ~closed
+        shift = taking | padding
+        _, last_symbol = counter(m, config.hypercolumns, taking)
         _, last_lane = counter(m, config.lanes, shift)
         place, last_word = counter(m, config.words, shift & last_lane)
-        m.d.comb += self.i.ready.eq(self.loading & ~padding), self.loaded.eq(shift & last_lane & last_word)
-        m.d.comb += self.taken.eq(shift & ~padding & last_symbol)
-        with m.If(shift):
-            m.d.sync += padding.eq((padding | last_symbol) & ~self.loaded)
+        m.d.comb += [
+            self.i.ready.eq(~closed),
+            self.taken.eq(taking & last_symbol),
+            self.loaded.eq(closed & ~padding),
+        ]
+        m.d.sync += closed.eq((closed | self.taken) & ~self.release)
+        m.d.sync += padding.eq((padding | self.taken) & ~(last_lane & last_word))
 
         packed, symbol = (
             Signal(config.word_bits, reset_less=True),
@@ -130,15 +134,12 @@ class Matcher(wiring.Component):
         m.d.comb += self.taken.eq(probe.taken)
         sweeping = Signal()
         swept = self._sweep(m, sweeping, probe, banks.i)
+        scored = delayed_flag(m, swept, chain_latency(config))
 
         m.d.sync += self.done.eq(0)
         with m.FSM():
             with m.State("load"):
-                m.d.comb += probe.loading.eq(1)
-                with m.If(probe.loaded):
-                    m.next = "wait"
-            with m.State("wait"):
-                with m.If(self.go):
+                with m.If(probe.loaded & self.go):
                     m.next = "start"
             with m.State("start"):  # the probe's last word is being written
                 m.d.sync += sweeping.eq(1)
@@ -146,12 +147,13 @@ class Matcher(wiring.Component):
             with m.State("sweep"):
                 with m.If(swept):
                     m.d.sync += sweeping.eq(0)
-                with m.If(delayed_flag(m, swept, chain_latency(config))):
+                with m.If(scored):
                     m.d.sync += ranking.report.eq(~self.store)
                     m.next = "report"
             with m.State("report"):
                 with m.If(self.store | ranking.done):
                     m.d.sync += ranking.report.eq(0), self.done.eq(1)
+                    m.d.comb += probe.release.eq(1)
                     m.next = "load"
         return m
 

@@ -1,5 +1,7 @@
 """The recognizer's commands as requests for a device."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...model.arrays import Array
@@ -19,3 +21,12 @@ def request(config: RecognizerConfig, op: Op, batch: Array) -> Request:
         reply_items=len(batch) * reply_items,
         reply_bits=config.symbol_bits if op in STORES else config.item_bits,
     )
+
+
+def fill(config: RecognizerConfig, op: Op, batch: Array, at_once: int) -> list[Request]:
+    """Replace the memory's contents. Each store comes after a KEEP, which makes the pair safe to repeat."""
+    requests = []
+    for first in range(0, len(batch), at_once):
+        store = request(config, op, batch[first : first + at_once])
+        requests += [Request(Op.KEEP, first), replace(store, follows=True)]
+    return requests

@@ -30,6 +30,7 @@ def sums_layout(encoding: Encoding) -> data.StructLayout:
     return data.StructLayout(
         {
             "responses": data.ArrayLayout(response, encoding.filters),
+            "contrast": range(255 * encoding.window**2 // 2 + 1),
             "brightness": range(255 * encoding.window**2 + 1),
         }
     )

@@ -12,7 +12,7 @@ def line_rows(encoding: Encoding) -> int:
 
 def window_cycles(encoding: Encoding) -> int:
     """The slowest of the Gabor bank, the normaliser and the regulariser, in whole rows of a window."""
-    normaliser = 2 * encoding.filters + ACTIVITY_BITS + 2
+    normaliser = encoding.filters + ACTIVITY_BITS
     regulariser = 9 * encoding.filters if encoding.steps else 0
     return encoding.side * max(encoding.side // 2, -(-max(normaliser, regulariser) // encoding.side))
 
@@ -37,7 +37,7 @@ def mapping_cycles(encoding: Encoding) -> int:
     band = encoding.columns * window_cycles(encoding) + 1
     bands = (encoding.rows - 1) * max(band, encoding.stride * encoding.width) + band
     idle_in_last_window = window_cycles(encoding) - encoding.side**2 // 2
-    pipeline = 2 * encoding.filters + ACTIVITY_BITS + 12
+    pipeline = encoding.filters + ACTIVITY_BITS + 11
     regulariser = min(2, encoding.rows) * (9 * encoding.filters * encoding.columns + 1) + 11
     return (
         encoding.window * encoding.width

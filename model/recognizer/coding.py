@@ -5,32 +5,45 @@ A *code* is one symbol for each hypercolumn, in row-major order. It stands for t
 """
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 
 from ..arrays import Array, Levels, Mask
-from .config import Encoding
+from .config import ACTIVITY_BITS, Encoding
 from .mapping import map_frames
 from .regularisation import regularise
 
 _PIXELS_AT_ONCE = 2**18  # keeps the windows of a batch in the processor's cache
+_TAG_BITS = 5
 
 
-def winners(field: Array) -> tuple[Array, Array]:
+def winners(field: Array) -> tuple[Levels, Array]:
     """M of equation (10): each hypercolumn's orientation and amplitude. Of equal filters, the lowest wins."""
     frames, filters = field.shape[:2]
-    flat = field.reshape(frames, filters, -1)
-    # One maximum over amplitude, precedence and sign, packed in that order, is far quicker than argmax.
-    best = (np.abs(flat) << 5 | _precedence(filters) | (flat < 0)).max(axis=1)
-    return 15 - (best >> 1 & 15) + (best & 1) * filters, best >> 5
+    offsets, keys, orientations = _contest(filters)
+    best = np.maximum.reduce(keys.take(field.reshape(frames, filters, -1) + offsets), axis=1)
+    return orientations.take(best), best >> _TAG_BITS
 
 
-def select(orientations: Array, amplitudes: Array, encoding: Encoding) -> Levels:
+def scatter(place: Any) -> Any:
+    """Seven times, without a multiplier, for arrays and signals alike."""
+    return (place << 3) - place
+
+
+@cache
+def blank_orientations(encoding: Encoding) -> Levels:
+    """The paper's random surplus: where a hypercolumn has no edge, its ones are scattered and favour no image."""
+    return np.asarray(scatter(np.arange(encoding.hypercolumns)) % encoding.orientations, np.uint8)
+
+
+def select(orientations: Levels, amplitudes: Array, encoding: Encoding) -> Levels:
     """G of equation (10): the strongest hypercolumns get the highest levels. Of equals, the first goes first."""
-    order = np.argsort(-amplitudes, axis=1, kind="stable")
-    levels = np.empty(order.shape, np.uint8)
-    levels[np.arange(len(order))[:, None], order] = _level_by_rank(encoding)
-    codes: Levels = (levels * encoding.orientations + orientations.astype(np.uint8)) * (levels > 0)
+    orientations = np.where(amplitudes, orientations, blank_orientations(encoding))
+    strongest = (~amplitudes).argsort(kind="stable")[:, : encoding.coded]
+    codes, levels = np.zeros(orientations.shape, np.uint8), _level_by_rank(encoding)
+    for code, winning, places in zip(codes, orientations, strongest, strict=True):
+        code[places] = winning[places] + levels
     return codes
 
 
@@ -80,10 +93,21 @@ def well_formed(codes: Array, encoding: Encoding) -> bool:
 
 
 @cache
-def _precedence(filters: int) -> Array:
-    return (15 - np.arange(filters, dtype=np.int16)[:, None]) << 1
+def _contest(filters: int) -> tuple[Array, Array, Array]:
+    """Tables that turn the search for a winner into one maximum, which is far quicker than `argmax`.
+
+    The key of a filter's activity is its amplitude, with a tag below that falls with the filter's number.
+    """
+    most = (1 << ACTIVITY_BITS) - 1
+    activity, number = np.arange(-most, most + 1), np.arange(filters)[:, None]
+    keys = np.abs(activity) << _TAG_BITS | (filters - 1 - number) << 1 | (activity < 0)
+    orientations = np.zeros(keys.max() + 1, np.uint8)
+    orientations[keys] = number + filters * (activity < 0)
+    return number * len(activity) + most, keys.astype(np.uint16).ravel(), orientations
 
 
 @cache
-def _level_by_rank(encoding: Encoding) -> Array:
-    return (np.arange(encoding.hypercolumns)[:, None] < encoding.quotas).sum(axis=1, dtype=np.uint8)  # type: ignore[no-any-return]
+def _level_by_rank(encoding: Encoding) -> Levels:
+    """As the upper part of a symbol."""
+    levels = (np.arange(encoding.coded)[:, None] < encoding.quotas).sum(axis=1)
+    return np.asarray(levels * encoding.orientations, np.uint8)

@@ -10,6 +10,8 @@ from ..errors import GraymemError, check_range
 ACTIVITY_BITS = 8  # a cell's activity is 0..255
 MAX_SIDE = 1024
 MAX_HYPERCOLUMNS = 4096
+MAX_CAPACITY = 65_535  # of gateware
+MAX_TOP = 64  # likewise
 MAX_ONES = 15  # in one hypercolumn, so that an overlap fits four bits
 
 
@@ -183,7 +185,12 @@ class RecognizerConfig(Encoding):
     top: int = 4
 
     def __post_init__(self) -> None:
-        for name, high in (("capacity", 2**20), ("lanes", MAX_HYPERCOLUMNS), ("banks", 64), ("top", 64)):
+        for name, high in (
+            ("capacity", MAX_CAPACITY),
+            ("lanes", MAX_HYPERCOLUMNS),
+            ("banks", 64),
+            ("top", MAX_TOP),
+        ):
             check_range(name, getattr(self, name), 1, high)
         super().__post_init__()
         check_range("lanes", self.lanes, 1, self.hypercolumns)

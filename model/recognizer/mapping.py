@@ -12,8 +12,8 @@ import numpy as np
 from ..arrays import Array, Levels, exact_float
 from .config import ACTIVITY_BITS, Encoding
 
-COEFFICIENT_LIMIT = 7  # four bits
-BRIGHTNESS_SHIFT = 2
+COEFFICIENT_BITS = 3  # and a sign
+BRIGHTNESS_SHIFT = 8
 
 
 def angles(encoding: Encoding) -> Array:
@@ -29,7 +29,7 @@ def gabor_bank(encoding: Encoding) -> Array:
     sigma, wavelength = 1 / 3, 3 / 2  # in windows
     envelope = np.exp(-(x**2 + y**2) / (2 * sigma**2))
     gabors = envelope * np.sin(2 * np.pi * (x * np.cos(angle) + y * np.sin(angle)) / wavelength)
-    bank: Array = np.rint(gabors * COEFFICIENT_LIMIT / gabors.max()).astype(np.int8)
+    bank: Array = np.rint(gabors * (2**COEFFICIENT_BITS - 1) / gabors.max()).astype(np.int8)
     bank.flags.writeable = False
     return bank
 
@@ -40,43 +40,31 @@ def response_bound(encoding: Encoding) -> int:
 
 
 def norm_floor(encoding: Encoding) -> int:
-    """Keeps the noise of a nearly black window from passing for contrast: eight gray levels of brightness."""
-    return 8 * encoding.window**2 >> BRIGHTNESS_SHIFT
+    """Keeps a faint ripple in a black window from passing for an edge."""
+    return 1 + encoding.window**2 // 64
 
 
-def respond(frames: Levels, encoding: Encoding) -> Array:
-    """(frames, filters + 1, hypercolumns): each window's product with each filter, and last its brightness."""
-    taps = _taps(encoding)
-    pooled = _pooled(frames, encoding.pool).astype(taps.dtype)
-    frame, down, across = pooled.strides
-    windows = np.ndarray(
-        (len(frames), encoding.rows, encoding.columns, encoding.side, encoding.side),
-        pooled.dtype,
-        pooled,
-        strides=(frame, down * encoding.hop, across * encoding.hop, down, across),
-    )
-    sums: Array = taps @ windows.reshape(len(frames), encoding.hypercolumns, -1).mT
-    return sums.astype(np.int32)
+def respond(frames: Levels, encoding: Encoding) -> tuple[Array, Array]:
+    """Each window's product with each filter, and its norm: (frames, filters or 1, hypercolumns).
 
-
-def normalise(sums: Array, encoding: Encoding) -> Array:
-    """Divide by the window's norm, toward zero.
-
-    In place of the root of a sum of squares, the norm adds the window's brightness to its strongest response.
-    It grows with the gain as that root does, needs no multiplier, and keeps every quotient below one.
+    An odd filter sees only the differences between pixels that face each other across the window's centre. The
+    norm is the sum of their sizes, which needs no multiplier or root, plus a little of the window's brightness.
     """
-    responses, brightness = sums[:, :-1], sums[:, -1:]
-    norm = (
-        np.abs(responses).max(axis=1, keepdims=True) + (brightness >> BRIGHTNESS_SHIFT) + norm_floor(encoding)
-    )
-    # Both sides are below 2^32, so a double never rounds a quotient up to a whole number.
-    activities: Array = (responses * float(1 << ACTIVITY_BITS) / norm).astype(np.int16)
-    return activities
+    coefficients, ones = _upper_half(encoding)
+    pooled = _pooled(frames, encoding.pool).astype(ones.dtype)
+    near = _half_windows(pooled, encoding, 1)
+    far = _half_windows(pooled[:, ::-1, ::-1].copy(), encoding, -1)
+    brightness = ((near + far) @ ones).astype(np.int32)
+    differences = near - far
+    norms = np.abs(differences) @ ones + ((brightness >> BRIGHTNESS_SHIFT) + norm_floor(encoding))
+    return coefficients @ differences.mT, norms[:, None]
 
 
 def map_frames(frames: Levels, encoding: Encoding) -> Array:
-    """The field of each frame."""
-    activities = normalise(respond(frames, encoding), encoding)
+    """The field of each frame: responses over norms, rounded toward zero. No coefficient reaches 8, so all fit."""
+    responses, norms = respond(frames, encoding)
+    # The norms are doubles and below 2^32, so no quotient is rounded up to a whole number.
+    activities: Array = (responses / (norms / 2 ** (ACTIVITY_BITS - COEFFICIENT_BITS))).astype(np.int16)
     return activities.reshape(len(frames), encoding.filters, encoding.rows, encoding.columns)
 
 
@@ -100,10 +88,24 @@ def back_project(field: Array, encoding: Encoding) -> Array:
 
 
 @cache
-def _taps(encoding: Encoding) -> Array:
-    flat = gabor_bank(encoding).reshape(encoding.filters, -1)
-    bound = max(response_bound(encoding), 255 * encoding.window**2)
-    return np.vstack([flat, np.ones_like(flat[0])]).astype(exact_float(bound))
+def _upper_half(encoding: Encoding) -> tuple[Array, Array]:
+    """Of each filter, and of a window of ones, in a type that BLAS adds exactly."""
+    half = gabor_bank(encoding)[:, : encoding.side // 2].reshape(encoding.filters, -1)
+    exact = exact_float(max(response_bound(encoding), 255 * encoding.window**2))
+    return half.astype(exact), np.ones(half.shape[1], exact)
+
+
+def _half_windows(pooled: Array, encoding: Encoding, order: int) -> Array:
+    """(frames, hypercolumns, pixels): the upper half of each window, with the windows reversed if `order` is -1."""
+    frame, down, across = pooled.strides
+    # Taking each row of a window as one opaque item makes the copy quicker.
+    rows = np.ndarray(
+        (len(pooled), encoding.rows, encoding.columns, encoding.side // 2),
+        (np.void, encoding.side * across),
+        pooled,
+        strides=(frame, down * encoding.hop, across * encoding.hop, down),
+    )
+    return rows[:, ::order, ::order].copy().view(pooled.dtype).reshape(len(pooled), encoding.hypercolumns, -1)
 
 
 def _pooled(frames: Levels, pool: int) -> Array:

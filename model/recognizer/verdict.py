@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, Levels
-from .coding import symbol_overlaps
+from .coding import blank_orientations, symbol_overlaps
 from .config import Encoding
 
 AGREEMENT = 0.45
@@ -27,13 +27,15 @@ class Verdict(NamedTuple):
 
 
 def judge(probe: Levels, stored: Levels, encoding: Encoding, needed: float = AGREEMENT) -> Verdict:
-    overlaps = _overlaps(encoding)
-    pairs = np.bincount(probe.astype(np.intp) * len(overlaps) + stored, minlength=overlaps.size)
-    pairs = pairs.reshape(overlaps.shape)[1:, 1:]
-    in_probe, in_stored, overlaps = pairs.sum(axis=1), pairs.sum(axis=0), overlaps[1:, 1:]
-    chance = float(in_probe @ overlaps @ in_stored) / max(1, int(in_probe.sum()))
-    excess = float(np.vdot(pairs, overlaps)) - chance
-    room = float((in_probe + in_stored) @ overlaps.diagonal()) / 2 - chance
+    overlaps, has_ones = _tables(encoding)
+    # Two blank places agree by construction, so a symbol that may stand for one is no evidence.
+    telling = probe & (encoding.orientations - 1) != blank_orientations(encoding)
+    both = has_ones.take(np.minimum(probe, stored) * telling)
+    in_probe = np.bincount(probe, both, len(overlaps))
+    in_stored = np.bincount(stored, both, len(overlaps))
+    chance = float(in_probe.dot(overlaps).dot(in_stored)) / max(1.0, float(in_probe.dot(has_ones)))
+    excess = float(overlaps[probe, stored].dot(both)) - chance
+    room = float((in_probe + in_stored).dot(overlaps.diagonal())) / 2 - chance
     agreement = excess / room if room > 0 else 0.0
     if excess < EXCESS * math.sqrt(encoding.ones):
         return Verdict("unknown", "too few edges agree to tell it from chance", agreement)
@@ -45,5 +47,5 @@ def judge(probe: Levels, stored: Levels, encoding: Encoding, needed: float = AGR
 
 
 @cache
-def _overlaps(encoding: Encoding) -> Array:
-    return symbol_overlaps(encoding).astype(np.intp)
+def _tables(encoding: Encoding) -> tuple[Array, Array]:
+    return symbol_overlaps(encoding).astype(float), np.sign(np.arange(encoding.symbols, dtype=float))

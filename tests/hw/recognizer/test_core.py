@@ -167,16 +167,26 @@ def test_what_cannot_be_done_is_refused_and_changes_nothing():
                 Request(Op.MATCH, 0),
                 Request(Op.MATCH, 2**16 + 1),
                 Request(15, 1),
-                Request(Op.CLEAR),
+                Request(Op.KEEP, 9),
+                Request(Op.KEEP, 0),
                 request(TINY, Op.UPLOAD, codes[2:3]),
                 request(TINY, Op.MATCH, codes[:1]),
             ]
         )
     refused, done = Status.REFUSED, Status.OK
     assert [outcome(reply) for reply in replies] == [
-        (refused, 0), (done, 8), *[(refused, 8)] * 4, (done, 0), (done, 1), (done, 1)
+        (refused, 0), (done, 8), *[(refused, 8)] * 5, (done, 0), (done, 1), (done, 1)
     ]  # fmt: skip
     assert replies[-1].items.tolist() == expected(TINY, Op.MATCH, codes[:1], codes[2:3])
+
+
+@pytest.mark.parametrize("kept", [1, 3, 4, 8])
+def test_keep_forgets_the_newest_patterns(kept):
+    codes = encode(hard_frames(TINY), TINY)
+    jobs = [request(TINY, Op.UPLOAD, codes), Request(Op.KEEP, kept), request(TINY, Op.UPLOAD, codes[7:])]
+    with Simulator(RecognizerCore(TINY), compiled=False, cycle_limit=5000) as simulator:
+        *_, reply = simulator.run([*jobs, request(TINY, Op.MATCH, codes)])
+    assert reply.items.tolist() == expected(TINY, Op.MATCH, codes, codes[[*range(kept), 7]])
 
 
 @pytest.mark.parametrize("op", [Op.STORE, Op.INSPECT])
@@ -186,7 +196,7 @@ def test_an_abort_at_any_stage_leaves_only_whole_patterns(op):
     length = command_cycles(TINY, op, 1)
     with Simulator(RecognizerCore(TINY), compiled=False, cycle_limit=5000) as simulator:
         for after in [10, length // 2, *range(length - 45, length + 4, 8)]:
-            simulator.run([Request(Op.CLEAR), request(TINY, Op.UPLOAD, codes[:1])])
+            simulator.run([Request(Op.KEEP, 0), request(TINY, Op.UPLOAD, codes[:1])])
             status, count = outcome(simulator.abort(request(TINY, op, frames[1:]), after=after))
             assert status == Status.ABORTED
             [reply] = simulator.run([request(TINY, Op.MATCH, codes[1:2])])
