@@ -120,6 +120,7 @@ def rows_for(task, jobs, count):
 def frame_to_answer(recognizer, frames, probes):
     index = flat_index(np.concatenate([peer_code(opencv, frame) for frame in frames]))
     jobs = {"graymem": lambda: [recognizer.find(probe).index for probe in probes]}
+    jobs["graymem, as one stack"] = lambda: [found.index for found in recognizer.find(probes)]
     for name, gabor in PEERS.items():
         jobs[f"{name} + faiss"] = lambda g=gabor: [
             index.search(packed(peer_code(g, p)), 1)[1] for p in probes

@@ -19,9 +19,9 @@ _DAMAGES = ("noise 10%", "half cut off", "gain halved", "shifted 2")
 
 
 def run(arguments: Namespace) -> int:
-    output = arguments.output or Path("graymem-demo-recognizer.png")
+    output = arguments.output or Path("graymem-demo.png")
     check_sheet(output)
-    check_outputs([output], force=arguments.force)
+    check_outputs([output], force=arguments.force or arguments.output is None)
     trial, rng = Trial.make(_VIEWS, _NOISE, seed=arguments.seed), np.random.default_rng(arguments.seed)
     sources = [Path(name).stem for name in samples.HELD_OUT]
     names = [f"{sources[at % len(sources)]} {at // len(sources)}" for at in range(_VIEWS)]

@@ -3,13 +3,13 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-import numpy as np
-
-from ..images import find_images, read_image
+from ..images import find_images
 from ..model.errors import GraymemError
 from ..output import check_outputs
+from ..plotting import check_plot
 from ..recognizer import Found, Recognizer, plots
-from .common import add_back_end, add_force, progress, report, target_of
+from .common import add_back_end, add_force, report, target_of
+from .pictures import read_all
 
 _PIXELS_AT_ONCE = 2**26
 
@@ -32,7 +32,7 @@ def run(arguments: Namespace) -> int:
         filter(None, [arguments.plot, arguments.vcd]), [arguments.file, *paths], force=arguments.force
     )
     if arguments.plot:
-        plots.check_plot(arguments.plot)
+        check_plot(arguments.plot)
         if len(paths) > 1:
             raise GraymemError(f"--plot draws one frame, and there are {len(paths):,}; name just one")
     recognizer = Recognizer.load(arguments.file)
@@ -42,9 +42,7 @@ def run(arguments: Namespace) -> int:
     at_once = len(paths) if arguments.vcd else _PIXELS_AT_ONCE // recognizer.encoding.pixels
     for first in range(0, len(paths), at_once):
         batch = paths[first : first + at_once]
-        frames = np.stack(
-            [read_image(path, recognizer.frame_size, 256) for path in progress(batch, "reading")]
-        )
+        frames = read_all(batch, recognizer.frame_size, 256)
         answers = recognizer.find(frames, top=arguments.top, search=arguments.search, on=target)
         for path, found in zip(batch, answers, strict=True):
             report_found(arguments, str(path), found, recognizer, searched=arguments.search)

@@ -2,14 +2,14 @@
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import Any
 
-from ..images import find_images, names_for, read_image
+from ..images import names_for, read_image
 from ..model.recognizer.config import Encoding
 from ..model.recognizer.memory import check_count
 from ..output import check_outputs
 from ..recognizer import Recognizer
 from .common import add_back_end, add_output, progress, report, size, target_of
+from .pictures import distinct_images
 
 _OPTIONS = {
     "--fuzziness": ("fuzziness", "ones on each side of a hypercolumn's winning orientation"),
@@ -24,23 +24,6 @@ _OPTIONS = {
 }
 
 
-def add_encoding(parser: ArgumentParser) -> None:
-    group = parser.add_argument_group("coding")
-    group.add_argument("--coding", choices=["global", "local"], default="global", help="default global")
-    group.add_argument("--share", type=float, help="the part of the hypercolumns that is coded (default 2/3)")
-    for flag, (field, meaning) in _OPTIONS.items():
-        default = getattr(Encoding, field)
-        group.add_argument(
-            flag, dest=field, type=int, default=default, metavar="N", help=f"{meaning} (default {default})"
-        )
-
-
-def encoding_options(arguments: Namespace) -> dict[str, Any]:
-    """What `Encoding.choose` and `Recognizer.learn` take, but for the frames' size."""
-    fields = ["coding", "share", *(field for field, _ in _OPTIONS.values())]
-    return {field: getattr(arguments, field) for field in fields}
-
-
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("images", nargs="+", type=Path, metavar="IMAGE|FOLDER")
     add_output(parser, "FILE", "the index file to write", required=True)
@@ -52,11 +35,19 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="what images are scaled to (default 128x128)",
     )
     add_back_end(parser)
-    add_encoding(parser)
+    group = parser.add_argument_group("coding")
+    group.add_argument("--coding", choices=["global", "local"], default="global", help="default global")
+    group.add_argument("--share", type=float, help="the part of the hypercolumns that is coded (default 2/3)")
+    for flag, (field, meaning) in _OPTIONS.items():
+        default = getattr(Encoding, field)
+        group.add_argument(
+            flag, dest=field, type=int, default=default, metavar="N", help=f"{meaning} (default {default})"
+        )
 
 
 def run(arguments: Namespace) -> int:
-    paths, target, options = find_images(arguments.images), target_of(arguments), encoding_options(arguments)
+    paths, target = distinct_images(arguments.images), target_of(arguments)
+    options = {field: getattr(arguments, field) for field in ("coding", "share", *dict(_OPTIONS.values()))}
     check_outputs(filter(None, [arguments.output, arguments.vcd]), paths, force=arguments.force)
     width, height = arguments.size
     check_count(len(paths), Encoding.choose(width=width, height=height, **options))

@@ -13,6 +13,7 @@ from ..model.arrays import Array, Levels
 from ..model.config import Status
 from ..model.errors import GraymemError
 from ..model.recognizer.config import MAX_CAPACITY, MAX_TOP, RecognizerConfig
+from ..model.recognizer.verdict import VERIFIED
 from ..target import Target
 from .back_end import Answer, Model, check_fit
 
@@ -72,7 +73,7 @@ def sized_config(model: Model, top: int = 1) -> RecognizerConfig:
         **model.encoding.encoding_fields,
         capacity=min(max(1024, 1 << (len(model.codes) - 1).bit_length()), MAX_CAPACITY),
         lanes=min(14, model.encoding.hypercolumns),
-        top=min(max(4, top), MAX_TOP),
+        top=min(max(VERIFIED, top), MAX_TOP),
     )
 
 

@@ -1,43 +1,21 @@
 """Pictures of what the recognizer sees (the paper's figures 2 to 5). They need the `plot` extra."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..model.arrays import Array, Levels
-from ..model.errors import GraymemError, require
 from ..model.recognizer import coding, mapping
 from ..model.recognizer.config import Encoding
 from ..model.recognizer.poses import Pose, undo
 from ..model.recognizer.regularisation import regularise
-from ..output import PathLike, replacing
+from ..output import PathLike
+from ..plotting import new_figure, save_figure
 from .recognizer import Found, Recognizer
 
 _INK, _ACCENT = "#33658a", "#f26419"
 _SHOWN_STEPS = 3  # of regularisation, for an index that has none
-
-
-def new_figure(rows: int, columns: int, width: float = 3.6, height: float = 3.4) -> tuple[Any, Any]:
-    """A figure and its axes, each `width` by `height` inches."""
-    size = (columns * width, rows * height)
-    figure = require("matplotlib.figure", "plot").Figure(figsize=size, layout="constrained")
-    return figure, figure.subplots(rows, columns, squeeze=False)
-
-
-def check_plot(path: PathLike) -> str:
-    """Refuse early a picture that could not be drawn. Gives its format."""
-    require("matplotlib", "plot")
-    if (suffix := Path(path).suffix.lower()) not in (".png", ".svg", ".pdf"):
-        raise GraymemError(f"cannot draw {path}; end its name in .png, .svg or .pdf")
-    return suffix[1:]
-
-
-def save_figure(figure: Any, path: PathLike) -> None:
-    kind = check_plot(path)
-    with replacing(path) as file:
-        figure.savefig(file, format=kind, dpi=100)
 
 
 def show(axes: Any, picture: Array, title: str, white: float = 255) -> None:

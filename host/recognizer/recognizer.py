@@ -18,7 +18,7 @@ from ..model.recognizer import memory
 from ..model.recognizer.coding import encode, well_formed
 from ..model.recognizer.config import Encoding, RecognizerConfig
 from ..model.recognizer.poses import Pose, find_pose, undo
-from ..model.recognizer.verdict import AGREEMENT, AGREEMENT_AFTER_SEARCH, judge
+from ..model.recognizer.verdict import AGREEMENT, AGREEMENT_AFTER_SEARCH, VERIFIED, judge
 from ..names import kept_after_removing, new_names
 from ..output import PathLike
 from ..target import Target, as_target
@@ -34,10 +34,11 @@ class Candidate(NamedTuple):
     score: int
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Found:
-    """What a frame shows. `index`, `name` and `score` are the best candidate's, whatever the verdict.
+    """What a frame shows. `candidates` are in order of score.
 
+    `index`, `name` and `score` belong to the best candidate that is a match, or to the best of all if none is.
     After a search, the frame shows that image scaled by `scale`, and then moved right and down by `shift`.
     """
 
@@ -135,13 +136,15 @@ class Recognizer:
     ) -> Any:
         """A `Found` for one frame, or a list of them for a stack. `search` also looks over shifts and scales."""
         check_range("top", top, 1, 2**20)
-        frames = as_levels(frame, 256, "the frame")
+        # Bytes cannot be out of range, and looking would take a twentieth of the whole time.
+        is_bytes = isinstance(frame, np.ndarray) and frame.dtype == np.uint8 and frame.size
+        frames = np.asarray(frame) if is_bytes else as_levels(frame, 256, "the frame")
         stack = self._fitting(frames if frames.ndim == 3 else frames[None])
         with self._back_end(as_target(on, preset), min(top, len(self))) as back_end:
             if search:
                 found = [self._search(one, top, back_end) for one in stack]
             else:
-                found = [self._judged(answer) for answer in back_end.answer(stack, top)]
+                found = [self._judged(answer, top) for answer in back_end.answer(stack, max(top, VERIFIED))]
         return found if frames.ndim == 3 else found[0]
 
     def scores(self, frame: ArrayLike) -> Array:
@@ -211,20 +214,29 @@ class Recognizer:
 
         def look(poses: list[Pose]) -> list[tuple[int, int]]:
             views = np.stack([undo(frame, pose) for pose in poses])
-            answers.update(zip(poses, back_end.answer(views, top), strict=True))
+            answers.update(zip(poses, back_end.answer(views, max(top, VERIFIED)), strict=True))
             return [(int(answers[pose].indexes[0]), int(answers[pose].scores[0])) for pose in poses]
 
         pose = find_pose(look, self.encoding)
         cycles = sum(answer.cycles or 0 for answer in answers.values()) or None
-        return self._judged(answers[pose]._replace(cycles=cycles), pose, AGREEMENT_AFTER_SEARCH)
+        return self._judged(answers[pose]._replace(cycles=cycles), top, pose)
 
-    def _judged(self, answer: Answer, pose: Pose = Pose(), needed: float = AGREEMENT) -> Found:  # noqa: B008
+    def _judged(self, answer: Answer, top: int, pose: Pose | None = None) -> Found:
+        """The paper's verification of a guess: a candidate that the frame does not bear out yields to the next."""
         ranked = zip(answer.indexes.tolist(), answer.scores.tolist(), strict=True)
-        candidates = tuple(Candidate(index, self._names[index], score) for index, score in ranked)
-        best = candidates[0]
-        verdict = judge(answer.code, self.codes[best.number], self.encoding, needed)
-        shift, scale = (pose.x, pose.y), pose.percent / 100
-        return Found(*best, *verdict, candidates, answer.code, shift, scale, answer.cycles)
+        candidates = [Candidate(index, self._names[index], score) for index, score in ranked]
+        needed, outcomes = AGREEMENT if pose is None else AGREEMENT_AFTER_SEARCH, []
+        for candidate in candidates[:VERIFIED]:
+            outcomes.append(
+                (candidate, judge(answer.code, self.codes[candidate.number], self.encoding, needed))
+            )
+            if matched := outcomes[-1][1].verdict == "match":
+                break
+        best, verdict = outcomes[-1 if matched else 0]
+        x, y, percent = pose or Pose()
+        return Found(
+            *best, *verdict, tuple(candidates[:top]), answer.code, (x, y), percent / 100, answer.cycles
+        )
 
 
 def _batches(frames: Frames) -> Iterator[Levels]:

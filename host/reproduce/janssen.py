@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import samples
 from ..model.arrays import Array, Levels
+from ..plotting import new_figure, save_figure
 from ..recognizer import Found, Recognizer, plots
 from ..recognizer.trial import DAMAGES, POSES, SIZE, Trial, noise_frames
 
@@ -123,7 +124,7 @@ def _verdicts(trial: Trial, recognizer: Recognizer) -> Rows:
 
 def _draw_scores(trial: Trial, recognizers: dict[str, Recognizer], path: Path) -> None:
     """The paper's figure 5: one noisy photograph's scores across the memory, and how they are spread."""
-    figure, rows = plots.new_figure(2, 2, width=5.5)
+    figure, rows = new_figure(2, 2, width=5.5)
     probe, count = trial.probes("noise 10%")[0], len(trial.photographs)
     for coding, (across, spread) in zip(_PAPER, rows, strict=True):
         scores, ones = recognizers[coding].scores(probe), recognizers[coding].encoding.ones
@@ -132,4 +133,4 @@ def _draw_scores(trial: Trial, recognizers: dict[str, Recognizer], path: Path) -
             spread.hist(part, bins=range(0, ones + 7, 6), label=label, log=True, alpha=0.7)
         spread.set(xlabel="score", ylabel="stored images", title=f"{coding} coding: at most {ones}")
         spread.legend()
-    plots.save_figure(figure, path)
+    save_figure(figure, path)

@@ -14,7 +14,7 @@ from .config import ACTIVITY_BITS, Encoding
 from .mapping import map_frames
 from .regularisation import regularise
 
-_PIXELS_AT_ONCE = 2**18  # keeps the windows of a batch in the processor's cache
+_PIXELS_AT_ONCE = 2**17  # of windows, so that they stay in the processor's cache
 _TAG_BITS = 5
 
 
@@ -42,19 +42,19 @@ def select(orientations: Levels, amplitudes: Array, encoding: Encoding) -> Level
     orientations = np.where(amplitudes, orientations, blank_orientations(encoding))
     strongest = (~amplitudes).argsort(kind="stable")[:, : encoding.coded]
     codes, levels = np.zeros(orientations.shape, np.uint8), _level_by_rank(encoding)
-    for code, winning, places in zip(codes, orientations, strongest, strict=True):
-        code[places] = winning[places] + levels
+    for frame in range(len(codes)):
+        codes[frame].put(strongest[frame], orientations[frame].take(strongest[frame]) + levels)
     return codes
 
 
 def encode(frames: Levels, encoding: Encoding) -> Levels:
     """(frames, hypercolumns): the whole way from pixels to codes."""
-    codes = np.empty((len(frames), encoding.hypercolumns), np.uint8)
-    batch = max(1, _PIXELS_AT_ONCE // encoding.pixels)
-    for first in range(0, len(frames), batch):
-        field = regularise(map_frames(frames[first : first + batch], encoding), encoding)
-        codes[first : first + batch] = select(*winners(field), encoding)
-    return codes
+    batch = max(1, _PIXELS_AT_ONCE // (encoding.hypercolumns * encoding.side**2))
+    if len(frames) > batch:
+        return np.concatenate(
+            [encode(frames[at : at + batch], encoding) for at in range(0, len(frames), batch)]
+        )
+    return select(*winners(regularise(map_frames(frames, encoding), encoding)), encoding)
 
 
 @cache

@@ -5,15 +5,21 @@ toward the angle k · 180° / filters, clockwise from the right. Its positive pa
 and its negative part the cell of orientation k + filters.
 """
 
-from functools import cache
+import math
+from functools import cache, lru_cache
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ..arrays import Array, Levels, exact_float
 from .config import ACTIVITY_BITS, Encoding
 
 COEFFICIENT_BITS = 3  # and a sign
-BRIGHTNESS_SHIFT = 8
+SIGMA, WAVELENGTH = (
+    1 / 3,
+    11 / 12,
+)  # in windows; longer waves bear noise better, and shorter ones a covered half
+BRIGHTNESS_SHIFT = 7
 
 
 def angles(encoding: Encoding) -> Array:
@@ -26,9 +32,8 @@ def gabor_bank(encoding: Encoding) -> Array:
     """(filters, side, side) odd Gabor functions. Each sums to zero, so even light gives no response."""
     places = (np.arange(encoding.side) - (encoding.side - 1) / 2) / encoding.side
     y, x, angle = places[:, None], places[None, :], angles(encoding)[:, None, None]
-    sigma, wavelength = 1 / 3, 3 / 2  # in windows
-    envelope = np.exp(-(x**2 + y**2) / (2 * sigma**2))
-    gabors = envelope * np.sin(2 * np.pi * (x * np.cos(angle) + y * np.sin(angle)) / wavelength)
+    envelope = np.exp(-(x**2 + y**2) / (2 * SIGMA**2))
+    gabors = envelope * np.sin(2 * np.pi * (x * np.cos(angle) + y * np.sin(angle)) / WAVELENGTH)
     bank: Array = np.rint(gabors * (2**COEFFICIENT_BITS - 1) / gabors.max()).astype(np.int8)
     bank.flags.writeable = False
     return bank
@@ -50,22 +55,25 @@ def respond(frames: Levels, encoding: Encoding) -> tuple[Array, Array]:
     An odd filter sees only the differences between pixels that face each other across the window's centre. The
     norm is the sum of their sizes, which needs no multiplier or root, plus a little of the window's brightness.
     """
-    coefficients, ones = _upper_half(encoding)
-    pooled = _pooled(frames, encoding.pool).astype(ones.dtype)
-    near = _half_windows(pooled, encoding, 1)
-    far = _half_windows(pooled[:, ::-1, ::-1].copy(), encoding, -1)
-    brightness = ((near + far) @ ones).astype(np.int32)
+    coefficients, ones, dimmed = _upper_half(encoding)
+    pooled, places = _pooled(frames, encoding.pool), _half_windows(encoding)
+    both_ways = np.concatenate([pooled, pooled[:, ::-1, ::-1]], axis=1, dtype=ones.dtype)
+    runs = both_ways.reshape(len(frames), -1, len(ones) // places.shape[2]).take(places, axis=1)
+    halves = runs.reshape(len(frames), 2, -1, len(ones))
+    near, far = halves[:, :1], halves[:, 1:]
     differences = near - far
-    norms = np.abs(differences) @ ones + ((brightness >> BRIGHTNESS_SHIFT) + norm_floor(encoding))
-    return coefficients @ differences.mT, norms[:, None]
+    norms = np.floor(np.add(near, far, out=near) @ dimmed)
+    norms += np.abs(differences, out=far) @ ones
+    norms += norm_floor(encoding)
+    return coefficients @ differences[:, 0].mT, norms
 
 
 def map_frames(frames: Levels, encoding: Encoding) -> Array:
-    """The field of each frame: responses over norms, rounded toward zero. No coefficient reaches 8, so all fit."""
+    """The field of each frame: responses over norms, toward zero. No coefficient reaches 8, so all fit."""
     responses, norms = respond(frames, encoding)
-    # The norms are doubles and below 2^32, so no quotient is rounded up to a whole number.
-    activities: Array = (responses / (norms / 2 ** (ACTIVITY_BITS - COEFFICIENT_BITS))).astype(np.int16)
-    return activities.reshape(len(frames), encoding.filters, encoding.rows, encoding.columns)
+    norms /= 1 << (ACTIVITY_BITS - COEFFICIENT_BITS)
+    responses /= norms
+    return responses.astype(np.int16).reshape(len(frames), -1, encoding.rows, encoding.columns)
 
 
 def cells(field: Array) -> Array:
@@ -88,29 +96,34 @@ def back_project(field: Array, encoding: Encoding) -> Array:
 
 
 @cache
-def _upper_half(encoding: Encoding) -> tuple[Array, Array]:
-    """Of each filter, and of a window of ones, in a type that BLAS adds exactly."""
+def _upper_half(encoding: Encoding) -> tuple[Array, Array, Array]:
+    """Of each filter, of a window of ones, and of the norm's weight on brightness.
+
+    Their type adds exactly, and is fine enough that no quotient below 256 is rounded up to a whole number.
+    """
     half = gabor_bank(encoding)[:, : encoding.side // 2].reshape(encoding.filters, -1)
-    exact = exact_float(max(response_bound(encoding), 255 * encoding.window**2))
-    return half.astype(exact), np.ones(half.shape[1], exact)
+    norm_bound = 130 * encoding.window**2 + norm_floor(encoding)
+    ones = np.ones(half.shape[1], exact_float(norm_bound << (ACTIVITY_BITS - 1)))
+    return half.astype(ones.dtype), ones, ones / (1 << BRIGHTNESS_SHIFT)
 
 
-def _half_windows(pooled: Array, encoding: Encoding, order: int) -> Array:
-    """(frames, hypercolumns, pixels): the upper half of each window, with the windows reversed if `order` is -1."""
-    frame, down, across = pooled.strides
-    # Taking each row of a window as one opaque item makes the copy quicker.
-    rows = np.ndarray(
-        (len(pooled), encoding.rows, encoding.columns, encoding.side // 2),
-        (np.void, encoding.side * across),
-        pooled,
-        strides=(frame, down * encoding.hop, across * encoding.hop, down),
-    )
-    return rows[:, ::order, ::order].copy().view(pooled.dtype).reshape(len(pooled), encoding.hypercolumns, -1)
+@lru_cache(4)
+def _half_windows(encoding: Encoding) -> Array:
+    """(2, hypercolumns, runs): each window's upper half, in the pooled frame and then in the frame turned round.
+
+    Places count in runs of pixels that no window splits, which are quicker to gather than single pixels.
+    """
+    run, side, hop = math.gcd(encoding.side, encoding.hop), encoding.side, encoding.hop
+    places = np.arange(encoding.pixels // encoding.pool**2).reshape(encoding.height // encoding.pool, -1)
+    windows = sliding_window_view(places // run, (side, side))[::hop, ::hop, : side // 2, ::run]
+    upright = windows.reshape(encoding.hypercolumns, -1)
+    return np.stack([upright, upright[::-1] + places.size // run])
 
 
 def _pooled(frames: Levels, pool: int) -> Array:
-    sums = frames.astype(np.uint16, order="C")
+    sums: Array = np.ascontiguousarray(frames)
     for _ in range(pool.bit_length() - 1):
-        sums = sums[:, ::2] + sums[:, 1::2]
-        sums = sums[:, :, ::2] + sums[:, :, 1::2]
+        # Two neighbours in a row are the halves of one wider number, which is quicker than a stride.
+        pairs = np.add(sums[:, ::2], sums[:, 1::2], dtype=np.uint16).view(np.uint32)
+        sums = (pairs + (pairs >> 16)).astype(np.uint16)
     return sums

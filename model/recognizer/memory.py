@@ -8,6 +8,7 @@ from .coding import symbol_ones, symbol_overlaps
 from .config import MAX_ONES, Encoding
 
 MAX_TABLE_BYTES = 2**31
+_NIBBLES = np.array([[0x0F], [0xF0]], np.uint8)
 
 
 def max_patterns(encoding: Encoding) -> int:
@@ -50,24 +51,27 @@ class Matrix:
 
     def scores(self, code: Levels) -> Array:
         """q = S p, equation (6): the ones that the code shares with each pattern."""
-        selected = np.concatenate([(self._line_of_zero + code)[code > 0], self._padding])
-        in_nibble, in_byte, _ = self._groups
-        pairs = np.add.reduce(self._lines.take(selected, axis=0).reshape(in_nibble, in_byte, -1), 0, np.uint8)
-        high = np.add.reduce(pairs >> 4, 0, np.uint8)
-        low = np.add.reduce(pairs, 0, np.uint8) - high * np.uint8(16)  # exact, although both terms wrap
-        halves = np.concatenate([low, high]).reshape(2, self._groups[2], -1)
-        scores: Array = np.add.reduce(halves, 1, np.uint16)
-        return scores.reshape(-1)[: self._patterns]
+        selected = (self._line_of_zero + code).compress(code)
+        if len(self._padding):
+            selected = np.concatenate([selected, self._padding])
+        in_nibble, in_byte, bytes_needed = self._groups
+        pairs = np.add.reduce(self._lines.take(selected, axis=0).reshape(in_nibble, -1), 0, np.uint8)
+        nibbles = pairs & _NIBBLES
+        nibbles[1] >>= 4
+        sums = np.add.reduce(nibbles.reshape(2, bytes_needed, in_byte, -1), 2, np.uint8)
+        scores: Array = np.add.reduce(sums, 1, np.uint16)
+        return scores.ravel()[: self._patterns]
 
 
 def best(scores: Array, top: int) -> Array:
     """Indexes of the `top` highest scores, best first. Of equals, the lowest index goes first."""
-    if top == 1:
-        return scores.argmax(keepdims=True)
-    if top >= len(scores):
-        return np.argsort(~scores, kind="stable")
-    contenders = np.flatnonzero(scores >= np.partition(scores, -top)[-top])
-    return contenders[np.argsort(~scores[contenders], kind="stable")[:top]]
+    if top > min(8, len(scores)):
+        return np.argsort(~scores, kind="stable")[:top]
+    left, indexes = scores.astype(np.int32), []
+    for _ in range(top):
+        indexes.append(left.argmax())
+        left[indexes[-1]] = -1
+    return np.array(indexes)
 
 
 def line_sums(codes: Levels, encoding: Encoding) -> Array:

@@ -15,7 +15,8 @@ from ..arrays import Array, Levels
 from .coding import blank_orientations, symbol_overlaps
 from .config import Encoding
 
-AGREEMENT = 0.45
+VERIFIED = 4  # candidates that are tried
+AGREEMENT = 0.42
 AGREEMENT_AFTER_SEARCH = 0.6  # a search gives a stranger hundreds of chances
 EXCESS = 1.5  # times the root of a code's ones, which the spread of a chance score follows
 
@@ -27,15 +28,13 @@ class Verdict(NamedTuple):
 
 
 def judge(probe: Levels, stored: Levels, encoding: Encoding, needed: float = AGREEMENT) -> Verdict:
-    overlaps, has_ones = _tables(encoding)
-    # Two blank places agree by construction, so a symbol that may stand for one is no evidence.
-    telling = probe & (encoding.orientations - 1) != blank_orientations(encoding)
-    both = has_ones.take(np.minimum(probe, stored) * telling)
-    in_probe = np.bincount(probe, both, len(overlaps))
-    in_stored = np.bincount(stored, both, len(overlaps))
-    chance = float(in_probe.dot(overlaps).dot(in_stored)) / max(1.0, float(in_probe.dot(has_ones)))
-    excess = float(overlaps[probe, stored].dot(both)) - chance
-    room = float((in_probe + in_stored).dot(overlaps.diagonal())) / 2 - chance
+    overlaps, sizes, has_ones, places, rows = _tables(encoding)
+    pairs = np.bincount(rows.take(places + probe) + stored, minlength=overlaps.size).reshape(overlaps.shape)
+    both = pairs[1:, 1:].astype(float)
+    in_probe, in_stored = both.dot(has_ones), has_ones.dot(both)
+    chance = float(in_probe.dot(overlaps[1:, 1:]).dot(in_stored)) / max(1.0, float(in_probe.dot(has_ones)))
+    excess = float(np.vdot(pairs, overlaps)) - chance
+    room = float((in_probe + in_stored).dot(sizes)) / 2 - chance
     agreement = excess / room if room > 0 else 0.0
     if excess < EXCESS * math.sqrt(encoding.ones):
         return Verdict("unknown", "too few edges agree to tell it from chance", agreement)
@@ -47,5 +46,18 @@ def judge(probe: Levels, stored: Levels, encoding: Encoding, needed: float = AGR
 
 
 @cache
-def _tables(encoding: Encoding) -> tuple[Array, Array]:
-    return symbol_overlaps(encoding).astype(float), np.sign(np.arange(encoding.symbols, dtype=float))
+def _tables(encoding: Encoding) -> tuple[Array, Array, Array, Array, Array]:
+    """`rows` has, at each hypercolumn's place, where each of its symbols starts in a table of pairs.
+
+    Two blank hypercolumns agree by construction, so a symbol that may stand for one counts as no symbol.
+    """
+    overlaps, symbols = symbol_overlaps(encoding).astype(float), np.arange(encoding.symbols)
+    telling = symbols % encoding.orientations != blank_orientations(encoding)[:, None]
+    places = np.arange(encoding.hypercolumns) * len(symbols)
+    return (
+        overlaps,
+        overlaps.diagonal()[1:],
+        np.ones(len(symbols) - 1),
+        places,
+        symbols * telling * len(symbols),
+    )

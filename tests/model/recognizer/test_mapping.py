@@ -24,7 +24,7 @@ def literal_field(frame, encoding):
         window = frame[row * encoding.stride :, column * encoding.stride :][: len(bank[0]), : len(bank[0])]
         responses = (bank * window).sum(axis=(1, 2))
         pooled = window.reshape(encoding.side, encoding.pool, encoding.side, -1).sum(axis=(1, 3), dtype=int)
-        norm = np.abs(pooled - pooled[::-1, ::-1]).sum() // 2 + pooled.sum() // 256 + 1 + window.size // 64
+        norm = np.abs(pooled - pooled[::-1, ::-1]).sum() // 2 + pooled.sum() // 128 + 1 + window.size // 64
         field[:, row, column] = np.sign(responses) * (np.abs(responses) * 32 // norm)
     return field
 

@@ -1,0 +1,59 @@
+"""Which recognizer holds an index on a board."""
+
+import bisect
+from dataclasses import replace
+
+from ..boards.catalog import Board
+from ..boards.design import Design
+from ..boards.planner import shortfalls
+from ..boards.recognizer import PRESETS
+from ..hw.recognizer.commands import Op
+from ..hw.recognizer.timing import command_cycles, window_cycles
+from ..model.errors import GraymemError
+from ..model.recognizer.config import MAX_CAPACITY, Encoding, RecognizerConfig
+
+_MOST_LANES = 14
+
+
+def frame_cycles(config: RecognizerConfig) -> int:
+    """From a frame's first pixel to its answer, with the memory full."""
+    return command_cycles(config, Op.FIND, config.capacity)
+
+
+def best_design(board: Board, encoding: Encoding, count: int) -> Design | None:
+    """The preset that holds `count` images, or else the quickest design that fits."""
+    for preset in PRESETS.values():
+        same = (preset.board.chip, preset.config.encoding_fields) == (board.chip, encoding.encoding_fields)
+        if same and count <= preset.config.capacity:
+            return replace(preset, board=board)
+    return next((design for design in _candidates(board, encoding, count) if not shortfalls(design)), None)
+
+
+def plan_for(board: Board, encoding: Encoding, count: int) -> Design:
+    """As `best_design`, or an error that says how many images do fit."""
+    if design := best_design(board, encoding, count):
+        return design
+    fewer = range(1, min(count, MAX_CAPACITY + 1))
+    if most := bisect.bisect(fewer, False, key=lambda number: not best_design(board, encoding, number)):
+        raise GraymemError(
+            f"{board.name} holds {most:,} such images, not {count:,}; remove some, or change boards"
+        )
+    lacking = " and ".join(shortfalls(_candidates(board, encoding, 1)[-1]))
+    raise GraymemError(f"coding {encoding.describe()} does not fit {board.name}: it needs {lacking}")
+
+
+def _candidates(board: Board, encoding: Encoding, count: int) -> list[Design]:
+    """Quickest first. More banks are tried only while the search takes longer than a quarter of the pixels."""
+    configs = []
+    for lanes in range(1, min(_MOST_LANES, encoding.hypercolumns) + 1) if count <= MAX_CAPACITY else ():
+        one = RecognizerConfig(**encoding.encoding_fields, capacity=count, lanes=lanes)
+        useful = min(-(-4 * one.depth // encoding.pixels), one.words, count, _MOST_LANES)
+        configs += [replace(one, banks=banks) for banks in range(1, useful + 1)]
+    return [_on_board(board, config) for config in sorted(configs, key=frame_cycles)]
+
+
+def _on_board(board: Board, config: RecognizerConfig) -> Design:
+    """The core must take pixels as fast as the line brings them, so densely packed windows slow the line."""
+    design = Design(board, config, board.chip.clock_mhz)
+    keeps_up = window_cycles(config) < config.stride**2 * 10 * design.divisor
+    return design if keeps_up else replace(design, baud_limit=115_200)
