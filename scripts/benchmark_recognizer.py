@@ -98,7 +98,7 @@ def flat_index(codes):
 
 
 def race(jobs, count):
-    """Microseconds an item. The jobs take turns, and each keeps its best round, so that load hurts all alike."""
+    """Microseconds an item. The jobs take turns, so that load hurts all alike, and each keeps its best."""
     rounds = [[timeit.timeit(job, number=1) for job in jobs.values()] for _ in range(7)]
     return dict(zip(jobs, np.min(rounds, axis=0) * 1e6 / count, strict=True))
 

@@ -57,7 +57,7 @@ def report_found(
 ) -> None:
     """Only a match has a `name`, so that a script cannot take a mere candidate for one."""
     matched, ones = found.verdict == "match", recognizer.encoding.ones
-    record = {
+    record: dict[str, object] = {
         "frame": frame,
         "verdict": found.verdict,
         "name": found.name if matched else None,

@@ -56,7 +56,7 @@ def check_fit(model: Model, chip: RecognizerConfig | None, top: int = 1) -> None
         )
     if len(model.codes) > chip.capacity:
         raise GraymemError(
-            f"the gateware holds {chip.capacity:,} images, not {len(model.codes):,}; remove some, or use a larger one"
+            f"the gateware holds {chip.capacity:,} images, not {len(model.codes):,}; remove some"
         )
     if top > chip.top:
         raise GraymemError(f"the gateware keeps the best {chip.top} candidates, not {top}; lower --top")

@@ -43,7 +43,7 @@ def plan_for(board: Board, encoding: Encoding, count: int) -> Design:
 
 
 def _candidates(board: Board, encoding: Encoding, count: int) -> list[Design]:
-    """Quickest first. More banks are tried only while the search takes longer than a quarter of the pixels."""
+    """Quickest first. Banks are added only until the search takes a quarter as long as the pixels."""
     configs = []
     for lanes in range(1, min(_MOST_LANES, encoding.hypercolumns) + 1) if count <= MAX_CAPACITY else ():
         one = RecognizerConfig(**encoding.encoding_fields, capacity=count, lanes=lanes)

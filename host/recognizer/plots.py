@@ -52,9 +52,9 @@ def draw_scores(axes: Any, scores: Array, ones: int, title: str) -> None:
 
 
 def explain(recognizer: Recognizer, frame: Levels, path: PathLike, found: Found | None = None) -> None:
-    """Draw the whole way from one frame to its scores. After a search, `found` says in which pose to draw it."""
+    """Draw the whole way from one frame to its scores. After a search, `found` gives the pose."""
     encoding, found = recognizer.encoding, found or recognizer.find(frame)
-    frame = undo(np.asarray(frame, np.uint8), Pose(*found.shift, round(100 * found.scale)))
+    frame = undo(np.asarray(frame, np.uint8), Pose(found.shift[0], found.shift[1], round(100 * found.scale)))
     field = mapping.map_frames(frame[None], encoding)
     steps = encoding.steps or _SHOWN_STEPS
     regularised = regularise(field, replace(encoding, steps=steps))

@@ -38,7 +38,7 @@ class Candidate(NamedTuple):
 class Found:
     """What a frame shows. `candidates` are in order of score.
 
-    `index`, `name` and `score` belong to the best candidate that is a match, or to the best of all if none is.
+    `index`, `name` and `score` are those of the best candidate that is a match, or else of the best.
     After a search, the frame shows that image scaled by `scale`, and then moved right and down by `shift`.
     """
 
@@ -75,10 +75,10 @@ class Recognizer:
         preset: str | None = None,
         **options: int,
     ) -> "Recognizer":
-        """Code frames of 0..255: a (count, height, width) array, or any iterable, which is read piece by piece.
+        """Code frames of 0..255: a (count, height, width) array, or any iterable, read piece by piece.
 
-        `options` are fields of `Encoding`, such as `steps=1` or `stride=4`. With `on="sim"` or a port, gateware
-        codes and stores the frames, and its codes are checked against the model's.
+        `options` are fields of `Encoding`, such as `steps=1` or `stride=4`. With `on="sim"` or a port,
+        gateware codes and stores the frames, and its codes are checked against the model's.
         """
         target, batches = as_target(on, preset), _batches(frames)
         first = next(batches)
@@ -134,7 +134,7 @@ class Recognizer:
         on: Any = "model",
         preset: str | None = None,
     ) -> Any:
-        """A `Found` for one frame, or a list of them for a stack. `search` also looks over shifts and scales."""
+        """A `Found` for one frame, or a list for a stack. `search` also looks over shifts and scales."""
         check_range("top", top, 1, 2**20)
         # Bytes cannot be out of range, and looking would take a twentieth of the whole time.
         is_bytes = isinstance(frame, np.ndarray) and frame.dtype == np.uint8 and frame.size
@@ -222,7 +222,7 @@ class Recognizer:
         return self._judged(answers[pose]._replace(cycles=cycles), top, pose)
 
     def _judged(self, answer: Answer, top: int, pose: Pose | None = None) -> Found:
-        """The paper's verification of a guess: a candidate that the frame does not bear out yields to the next."""
+        """The paper's verification of a guess: a candidate that is not borne out yields to the next."""
         ranked = zip(answer.indexes.tolist(), answer.scores.tolist(), strict=True)
         candidates = [Candidate(index, self._names[index], score) for index, score in ranked]
         needed, outcomes = AGREEMENT if pose is None else AGREEMENT_AFTER_SEARCH, []

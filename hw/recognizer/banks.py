@@ -18,7 +18,7 @@ from .timing import bank_latency
 
 
 def overlap(m: Module, probe: Value, stored: Value, encoding: Encoding) -> Value:
-    """The ones that two symbols share, two cycles later. It depends only on their levels and the turn between."""
+    """The ones that two symbols share, two cycles later. Only their levels and the turn between count."""
     turn_bits = encoding.orientations.bit_length() - 1
     spare = (1 << encoding.symbol_bits) - encoding.symbols
     table = np.pad(symbol_overlaps(encoding), (0, spare))[:: encoding.orientations].reshape(-1).tolist()

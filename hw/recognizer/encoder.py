@@ -35,7 +35,7 @@ class Encoder(wiring.Component):
         m = Module()
         encoding = self._encoding
         lines, coder = LineBuffer(encoding), Coder(encoding)
-        stages = {
+        stages: dict[str, Any] = {
             "lines": lines,
             "gabors": GaborBank(encoding),
             "normaliser": Normaliser(encoding),

@@ -16,7 +16,7 @@ from .timing import line_rows, window_cycles
 
 
 class Pooler(wiring.Component):
-    """Adds up squares of pixels. `row_done` comes with the last pixel of a row of squares, two cycles before its sum."""
+    """Adds up squares of pixels. `row_done` comes with the last pixel of a row of squares."""
 
     def __init__(self, encoding: Encoding) -> None:
         self._encoding = encoding
@@ -49,8 +49,8 @@ class Pooler(wiring.Component):
 class LineBuffer(wiring.Component):
     """Keeps the latest pooled rows, and reads out each band of windows as soon as it is complete.
 
-    A frame's first band also waits for `clear_ahead`, and `started` pulses as it begins. Pixels are held up only
-    while the buffer is full. `taken` comes with a frame's last pixel.
+    A frame's first band also waits for `clear_ahead`, and `started` pulses as it begins.
+    Pixels are held up only while the buffer is full. `taken` comes with a frame's last pixel.
     """
 
     def __init__(self, encoding: Encoding) -> None:

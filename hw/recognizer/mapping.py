@@ -18,7 +18,7 @@ def coefficients_layout(encoding: Encoding) -> data.ArrayLayout:
 
 
 class GaborBank(wiring.Component):
-    """One multiplier for each filter, and one pair of pixels a cycle. The sums follow the last pair by 4 cycles."""
+    """One multiplier a filter, and one pair of pixels a cycle. The sums follow the last pair by 4 cycles."""
 
     def __init__(self, encoding: Encoding) -> None:
         self._encoding = encoding

@@ -53,7 +53,7 @@ class Extent(wiring.Component):
 
 
 class Probe(wiring.Component):
-    """Packs one code into words, and is then `loaded` until `release`. `word` follows `address` by two cycles."""
+    """Packs a code into words, and is then `loaded` until `release`. A read takes two cycles."""
 
     def __init__(self, config: RecognizerConfig) -> None:
         self._config = config
@@ -103,7 +103,7 @@ class Probe(wiring.Component):
 
 
 class Matcher(wiring.Component):
-    """Takes a code, and stores it or gives its matches. `taken` comes with its last symbol, and `done` after all.
+    """Stores a code or gives its matches. `taken` comes with its last symbol, and `done` after all.
 
     The work waits for `go`, which keeps it from hiding behind a stalled output when cycles are counted.
     """

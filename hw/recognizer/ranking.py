@@ -14,8 +14,8 @@ from .streams import flow
 class Ranking(wiring.Component):
     """Takes up to one score a cycle, and keeps the best in order; of equals, the earlier goes first.
 
-    While `report` is high it gives `top` pairs of index and score, zeros where it has too few. That empties it,
-    and `done` comes with the last item.
+    While `report` is high it gives `top` pairs of index and score, zeros where it has too few.
+    That empties it, and `done` comes with the last item.
     """
 
     def __init__(self, config: RecognizerConfig) -> None:

@@ -21,7 +21,7 @@ _TERM = data.StructLayout(
 
 
 def field_depth(encoding: Encoding) -> int:
-    return encoding.filters << ceil_log2(encoding.columns) + _ROW_BITS
+    return encoding.filters << ((encoding.columns - 1).bit_length() + _ROW_BITS)
 
 
 class Neighbourhoods(wiring.Component):
@@ -71,7 +71,7 @@ class Neighbourhoods(wiring.Component):
         return m
 
     def _walk(self, m: Module, advance: Value) -> tuple[tuple[Value, Value, Value], Value, Value]:
-        """(filter, column, row) in stream order, the pulse that ends a row, and whether the row is the last."""
+        """(filter, column, row) in stream order, the pulse that ends a row, and whether it is the last."""
         cell, last_cell = counter(m, self._encoding.filters, advance)
         column, last_column = counter(m, self._encoding.columns, advance & last_cell)
         row_done = advance & last_cell & last_column

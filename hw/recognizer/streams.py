@@ -11,7 +11,7 @@ ACTIVITY = signed(ACTIVITY_BITS + 1)
 
 
 def flow(shape: ShapeLike) -> stream.Signature:
-    """A stream that cannot be held up. From the line buffer to the coder, the schedule rules out any need to."""
+    """A stream that cannot be held up. The schedule rules out any need to."""
     return stream.Signature(shape, always_ready=True)
 
 
@@ -20,7 +20,7 @@ def pooled_shape(encoding: Encoding) -> range:
 
 
 def pair_layout(encoding: Encoding) -> data.StructLayout:
-    """Two pooled pixels on opposite sides of a window's centre, which an odd filter weighs alike but for sign."""
+    """Two pooled pixels facing each other across a window's centre, where an odd filter is + and -."""
     pixel = pooled_shape(encoding)
     return data.StructLayout({"near": pixel, "far": pixel, "tap": range(encoding.side**2 // 2)})
 

@@ -1,7 +1,7 @@
 """Equations (4), (5), (9) and (10): from a field to a code with a constant number of ones.
 
-A *code* is one symbol for each hypercolumn, in row-major order. It stands for the paper's pattern vector, which
-`expand` gives.
+A *code* is one symbol for each hypercolumn, in row-major order. It stands for the paper's pattern vector,
+which `expand` gives.
 """
 
 from functools import cache
@@ -33,12 +33,12 @@ def scatter(place: Any) -> Any:
 
 @cache
 def blank_orientations(encoding: Encoding) -> Levels:
-    """The paper's random surplus: where a hypercolumn has no edge, its ones are scattered and favour no image."""
+    """The paper's random surplus: the ones of blank hypercolumns are scattered, to favour no image."""
     return np.asarray(scatter(np.arange(encoding.hypercolumns)) % encoding.orientations, np.uint8)
 
 
 def select(orientations: Levels, amplitudes: Array, encoding: Encoding) -> Levels:
-    """G of equation (10): the strongest hypercolumns get the highest levels. Of equals, the first goes first."""
+    """G of equation (10): the strongest hypercolumns get the highest levels. Ties go to the first."""
     orientations = np.where(amplitudes, orientations, blank_orientations(encoding))
     strongest = (~amplitudes).argsort(kind="stable")[:, : encoding.coded]
     codes, levels = np.zeros(orientations.shape, np.uint8), _level_by_rank(encoding)

@@ -56,8 +56,8 @@ class Encoding:
                 raise GraymemError(f"{name} must be a power of two, not {getattr(self, name)}")
         if self.window % (2 * self.pool) or self.stride % self.pool or self.stride > self.window:
             raise GraymemError(
-                f"with a pool of {self.pool}, the window must be a multiple of {2 * self.pool} and the stride a "
-                f"multiple of {self.pool} up to the window, not {self.window} and {self.stride}"
+                f"with a pool of {self.pool}, the window must be a multiple of {2 * self.pool} and the "
+                f"stride a multiple of {self.pool} up to the window, not {self.window} and {self.stride}"
             )
         sides = (self.width, self.height)
         fitting = [side - (side - self.window) % self.stride for side in sides]
@@ -75,7 +75,7 @@ class Encoding:
 
     @staticmethod
     def choose(coding: str = "global", share: float | Fraction | None = None, **options: int) -> "Encoding":
-        """The paper's two codings by name. `share` is the part of the hypercolumns that a global code keeps."""
+        """The paper's two codings by name. `share` is the part of the hypercolumns that is coded."""
         known = [field.name for field in fields(Encoding)]
         if unknown := options.keys() - known:
             raise GraymemError(f"there is no option {min(unknown)!r}; there are {', '.join(known)}")

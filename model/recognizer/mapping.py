@@ -52,8 +52,8 @@ def norm_floor(encoding: Encoding) -> int:
 def respond(frames: Levels, encoding: Encoding) -> tuple[Array, Array]:
     """Each window's product with each filter, and its norm: (frames, filters or 1, hypercolumns).
 
-    An odd filter sees only the differences between pixels that face each other across the window's centre. The
-    norm is the sum of their sizes, which needs no multiplier or root, plus a little of the window's brightness.
+    An odd filter sees only the differences between pixels that face each other across the window's centre.
+    The norm is the sum of their sizes, which needs no multiplier or root, plus a little of the brightness.
     """
     coefficients, ones, dimmed = _upper_half(encoding)
     pooled, places = _pooled(frames, encoding.pool), _half_windows(encoding)
@@ -73,7 +73,7 @@ def map_frames(frames: Levels, encoding: Encoding) -> Array:
     responses, norms = respond(frames, encoding)
     norms /= 1 << (ACTIVITY_BITS - COEFFICIENT_BITS)
     responses /= norms
-    return responses.astype(np.int16).reshape(len(frames), -1, encoding.rows, encoding.columns)
+    return np.asarray(responses, np.int16).reshape(len(frames), -1, encoding.rows, encoding.columns)
 
 
 def cells(field: Array) -> Array:
@@ -82,7 +82,7 @@ def cells(field: Array) -> Array:
 
 
 def back_project(field: Array, encoding: Encoding) -> Array:
-    """One frame's edges as a (height, width) picture: each winning cell draws its line, as bright as it is."""
+    """One frame's edges as a (height, width) picture: each winner draws a line as bright as it is."""
     places = np.arange(encoding.window) - (encoding.window - 1) / 2
     y, x, angle = places[:, None], places[None, :], angles(encoding)[:, None, None]
     across, along = x * np.cos(angle) + y * np.sin(angle), y * np.cos(angle) - x * np.sin(angle)
@@ -109,7 +109,7 @@ def _upper_half(encoding: Encoding) -> tuple[Array, Array, Array]:
 
 @lru_cache(4)
 def _half_windows(encoding: Encoding) -> Array:
-    """(2, hypercolumns, runs): each window's upper half, in the pooled frame and then in the frame turned round.
+    """(2, hypercolumns, runs): each window's upper half, in the pooled frame and then in its reverse.
 
     Places count in runs of pixels that no window splits, which are quicker to gather than single pixels.
     """

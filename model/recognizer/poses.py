@@ -26,7 +26,7 @@ class Pose(NamedTuple):
 
 
 def undo(frame: Levels, pose: Pose) -> Levels:
-    """The frame as it would look in the stored image's pose. Its border stands in for what it does not show."""
+    """The frame as it would look in the stored image's pose. Its border stands in for what it lacks."""
 
     def sources(side: int, shift: int) -> Array:
         return ((2 * np.arange(side) + 1 - side) * pose.percent + 100 * side) // 200 + shift

@@ -13,7 +13,7 @@ WEIGHT_SHIFT = 6
 
 @cache
 def neighbour_weights(encoding: Encoding) -> Array:
-    """(filters, 3, 3): the paper's W around a cell's own weight. Each filter's add up to 64, so none overflows."""
+    """(filters, 3, 3): the paper's W around a cell's own weight. They add up to 64, so nothing overflows."""
     y, x = np.mgrid[-1:2, -1:2]
     along_edge = np.abs(np.sin(np.arctan2(y, x) - angles(encoding)[:, None, None]))
     shares = along_edge**encoding.anisotropy

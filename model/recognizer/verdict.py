@@ -1,8 +1,8 @@
 """Whether the best candidate is the image in the frame.
 
-A score alone cannot say: half a frame scores as low as a stranger does, and two unrelated pictures of a horizon
-score high. So the two codes are compared only where both have an edge, and against the score that they would
-get by chance, with their edges shuffled. That is Cohen's kappa. It does not depend on what else is stored.
+A score alone cannot say: half a frame scores as low as a stranger does, and two unrelated pictures of a
+horizon score high. So the two codes are compared only where both have an edge, and against the score that
+they would get with their edges shuffled. That is Cohen's kappa. It does not depend on what else is stored.
 """
 
 import math

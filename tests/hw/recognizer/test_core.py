@@ -48,7 +48,7 @@ LARGE = {
 
 
 def hard_frames(config):
-    """Two photographs, noise, blanks, the strongest possible edges, and stripes on which every window ties."""
+    """Two photographs, noise, blanks, the strongest edges, and stripes on which every window ties."""
     shape = (config.height, config.width)
     strongest = 255 * (gabor_bank(config)[1] > 0).repeat(config.pool, 0).repeat(config.pool, 1)
     return np.stack(
