@@ -18,6 +18,7 @@ SKIP_COLLISION_LOGIC = "setparam -set COLLISION_X_MASK 1'1 a:no_rw_check %m t:$m
 
 @dataclass(frozen=True)
 class _Flow:
+    synthesis: tuple[str, str]  # options without and with DSP blocks
     placement_files: tuple[str, ...]
     pack: tuple[str, ...]
     resources: dict[str, str]
@@ -25,6 +26,7 @@ class _Flow:
 
 _FLOWS = {
     "ice40": _Flow(
+        ("-dffe_min_ce_use 4", "-dffe_min_ce_use 4 -device u -dsp"),
         ("--pcf", "top.pcf", "--asc", "top.asc"),
         ("icepack", "top.asc", "top.bin"),
         {
@@ -35,6 +37,7 @@ _FLOWS = {
         },
     ),
     "ecp5": _Flow(
+        ("-nodsp", ""),
         ("--lpf", "top.lpf", "--textcfg", "top.config"),
         ("ecppack", "--compress", "top.config", "top.bit"),
         {"cells": "TRELLIS_COMB", "block_rams": "DP16KD", "sprams": "", "multipliers": "MULT18X18D"},
@@ -73,12 +76,13 @@ def synthesise(design: Design, *, cache: bool = True) -> Path:
 
 
 def _sources(design: Design) -> tuple[dict[str, str], str]:
+    from .resources import usage
     from .top import Top, platform_for
 
     chip = design.board.chip
     plan = platform_for(design.board).prepare(Top(design), emit_src=False)
     files = {name: str(text) for name, text in plan.files.items() if name.endswith((".il", ".pcf", ".lpf"))}
-    options = "-dsp" if chip.family == "ice40" and chip.multipliers else ""
+    options = _FLOWS[chip.family].synthesis[bool(usage(design).multipliers)]
     passes = ["read_rtlil top.il", SKIP_COLLISION_LOGIC, f"synth_{chip.family} {options} -top top"]
     return files, "\n".join([*passes, "write_json draft.json", ""])
 

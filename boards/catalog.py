@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from ..model.errors import GraymemError
 
+# The most that FTDI's FT231X makes, and an exact rate for the FT2232H too.
+DEFAULT_BAUD = 3_000_000
+
 
 @dataclass(frozen=True)
 class Chip:
@@ -31,7 +34,7 @@ class Board:
     platform: str
     programmer: tuple[str, ...]
     programmer_source: str
-    baud: int = 3_000_000
+    baud: int = DEFAULT_BAUD
     pll_pad: bool = False
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..model.errors import GraymemError
-from .catalog import Board
+from .catalog import DEFAULT_BAUD, Board
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class Design:
     config: Any
     clock_mhz: int
     seed: int = 1
-    baud_limit: int = 3_000_000
+    baud_limit: int = DEFAULT_BAUD
 
     def __post_init__(self) -> None:
         if self.divisor < 10 or abs(self.clock_mhz * 1e6 / self.divisor / self.baud - 1) > 0.015:

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from .boards.catalog import BOARDS
+from .boards.catalog import DEFAULT_BAUD
 from .boards.presets import preset_named
 from .boards.tools import digest
 from .hw.core import Device, Reply, Request
@@ -104,7 +104,7 @@ def _link(target: Target) -> Iterator[LinkDevice]:
     if not isinstance(target.on, str | os.PathLike):
         yield LinkDevice(target.on)
         return
-    baud = target.baud or (preset_named(target.preset).baud if target.preset else BOARDS["icebreaker"].baud)
+    baud = target.baud or (preset_named(target.preset).baud if target.preset else DEFAULT_BAUD)
     name = os.fspath(target.on)
     with closing(SerialPort(name, baud)) as port:
         yield LinkDevice(port, name)

@@ -15,6 +15,7 @@ from .model.gray import planes_for
 # Defaults are chosen on the first group alone, so that figures from the second are not flattered.
 TUNING = ("astronaut.png", "brick.png", "coffee.png", "coins.png", "grass.png", "retina.jpg")
 HELD_OUT = ("camera.png", "chelsea.png", "gravel.png", "ihc.png", "motorcycle_left.png", "rocket.jpg")
+EXAMPLE_3 = ("astronaut.png", "camera.png")
 
 
 def sample_path(name: str) -> Path:
@@ -26,6 +27,11 @@ def photograph(name: str, size: Size, levels: int = 16) -> Levels:
     source = _source(name)
     scale = min(source.width / size[0], source.height / size[1])
     return _view(source, size, scale, 0.5, 0.5, levels)
+
+
+def example_3() -> Levels:
+    """Two portraits at 200×200, in place of the two in the 2003 paper, which may not be shipped."""
+    return np.stack([photograph(name, (200, 200)) for name in EXAMPLE_3])
 
 
 def photographs(

@@ -77,6 +77,10 @@ class Network:
         return self.fraction_bits + 2
 
     @property
+    def size(self) -> tuple[int, int]:
+        return self.width, self.height
+
+    @property
     def network(self) -> "Network":
         """This configuration without what a subclass adds."""
         return Network(**{field.name: getattr(self, field.name) for field in fields(Network)})

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import Array, Levels, Mask
+from .arrays import Levels, Mask
+from .filters import box_sum, neighbourhood_sum
 from .recall import Outcome
 
 # The thresholds were set on `samples.TUNING`; docs/results.md has the error rates that they give elsewhere.
@@ -45,11 +46,11 @@ def judge(outcome: Outcome, probe: Levels, known: Mask | None, images: Levels, l
     image = images[outcome.candidate]
     seen = np.ones(probe.shape, bool) if known is None else known
     agrees = (probe == image) & seen
-    count, equal = np.count_nonzero(seen), np.count_nonzero(agrees)
+    count, equal = int(np.count_nonzero(seen)), int(np.count_nonzero(agrees))
     if count == 0:
         return Judgement("unknown", "no pixel of the probe is known")
 
-    detail, share = _detail(probe, image, known)
+    detail, share = _detail(probe, image, seen)
     exact = equal == count
     trusted = seen if exact else seen & ~_blacked_out(probe)
     rival, rival_score, beaten = _strongest_rival(probe, outcome.candidate, images, trusted, agrees)
@@ -68,38 +69,20 @@ def judge(outcome: Outcome, probe: Levels, known: Mask | None, images: Levels, l
     return Judgement("match", reason, evidence)
 
 
-def _box_sum(values: Array, side: int) -> Array:
-    """Sums over every square that fits, or over the whole of a shorter side."""
-    for _ in range(2):
-        reach = min(side, len(values))
-        length = len(values) - reach + 1
-        total = values[:length].copy()
-        for start in range(1, reach):
-            total += values[start : start + length]
-        values = total.T
-    return values
-
-
-def _detail(probe: Levels, image: Levels, known: Mask | None) -> tuple[float, float]:
+def _detail(probe: Levels, image: Levels, seen: Mask) -> tuple[float, float]:
     """Correlate what each picture has beyond its 3×3 means: unlike shading, strangers rarely share that.
 
     Gives the correlation in standard deviations, and the share of the image's detail that the probe holds.
     """
-    weights = np.zeros((probe.shape[0] + 2, probe.shape[1] + 2), np.float32)
-    weights[1:-1, 1:-1] = 1 if known is None else known
-    inner, counts = weights[1:-1, 1:-1], _box_sum(weights, 3)
-    details = []
-    for picture in (probe, image):
-        padded = weights.copy()
-        padded[1:-1, 1:-1] *= picture
-        details.append((padded[1:-1, 1:-1] * counts - _box_sum(padded, 3) * inner).ravel().astype(np.float64))
-    ours, theirs = details
+    layers = np.stack([seen.view(np.uint8), probe * seen, image * seen])
+    sums = neighbourhood_sum(layers)
+    ours, theirs = (layers[1:] * sums[0] - sums[1:] * seen).reshape(2, -1).astype(np.float64)
     shared, energy = float(ours @ theirs), float(theirs @ theirs)
     if shared <= 0:
         return 0.0, 0.0
     # Edges put most detail in a few pixels, where chance agreement is likelier than the pixel count suggests.
     products = ours * theirs
-    spread = max(float(ours @ ours) * energy / float(inner.sum()), float(products @ products) / 2)
+    spread = max(float(ours @ ours) * energy / np.count_nonzero(seen), float(products @ products) / 2)
     return shared / math.sqrt(spread), shared / energy
 
 
@@ -131,9 +114,9 @@ def _blacked_out(probe: Levels) -> Mask:
     """Solid black squares too large for noise to make. They would speak for whichever image is darkest there."""
     side = max(3, min(*probe.shape, 32) // 3)
     black = (probe == 0).view(np.uint8)
-    if min(probe.shape) < side or not (corners := _box_sum(black, side) == side * side).any():
+    if min(probe.shape) < side or not (corners := box_sum(black, side) == side * side).any():
         return np.zeros(probe.shape, bool)
-    return np.asarray(_box_sum(np.pad(corners, side - 1), side))
+    return np.asarray(box_sum(np.pad(corners, side - 1), side))
 
 
 def _strongest_rival(

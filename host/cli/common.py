@@ -29,6 +29,16 @@ def add_force(parser: ArgumentParser) -> None:
     parser.add_argument("--force", action="store_true", help="replace output files that exist")
 
 
+def add_seed(parser: ArgumentParser) -> None:
+    parser.add_argument("--seed", type=_seed, default=0, help="of the random numbers (default 0)")
+
+
+def _seed(text: str) -> int:
+    if not text.isdecimal():
+        raise ArgumentTypeError(f"a seed is a whole number, zero or more, not {text!r}")
+    return int(text)
+
+
 def add_back_end(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--on",
@@ -57,10 +67,14 @@ def report_table(
         for record in records:
             report(arguments, record, "")
         return
+    print(_printable(table_text(records, number_format)))
+
+
+def table_text(records: Sequence[Mapping[str, Any]], number_format: str = "g", layout: str = "simple") -> str:
     from tabulate import tabulate
 
     headers = {key: key.replace("_", " ") for record in records for key in record}
-    print(_printable(tabulate(records, headers, floatfmt=number_format, missingval="-")))
+    return tabulate(records, headers, layout, floatfmt=number_format, missingval="-")
 
 
 def note(text: str) -> None:

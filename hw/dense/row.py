@@ -107,24 +107,26 @@ class Row(wiring.Component):
     def _short_of_margin(self, m: Module, own: Value) -> Value:
         """With T the sum of all weights and P the sum of those whose bits agree, a margin is 2P - T.
 
-        So a pattern needs only an adder with an enable. A last beat adds floor(-(D + T) / 2) to every P.
+        So a pattern needs only an adder with an enable. A last beat takes ceil((D + T) / 2) from every P.
         """
         control = self.control
         shape = signed(max(self._config.margin_bits, self._config.margin_bound.bit_length()) + 2)
         clear = delayed(m, control.begin | control.judge)
-        debt, operand = Signal(shape, reset_less=True), Signal(shape, reset_less=True)
+        bar, operand = Signal(shape, reset_less=True), Signal(shape, reset_less=True)
         with m.If(clear):
-            m.d.sync += debt.eq(-self.margin)
+            m.d.sync += bar.eq(self.margin - 1)
         with m.Elif(control.valid):
-            m.d.sync += debt.eq(debt - self.weight)
-        m.d.sync += operand.eq(Mux(control.balance, debt >> 1, self.weight))
+            m.d.sync += bar.eq(bar + self.weight)
+        m.d.sync += operand.eq(Mux(control.balance, ~(bar >> 1), self.weight))
 
         signs = []
         for enable in delayed(m, Mux(control.valid, ~(own ^ self.late), control.balance.replicate(len(own)))):
             total = Signal(signed(shape.width - 1), reset_less=True)
             with m.If(clear):
                 m.d.sync += total.eq(0)
-            with m.Elif(enable):
-                m.d.sync += total.eq(total + operand)
+            with m.Else():
+                # As logic, the enable fits the adder's own look-up tables. As a flip-flop's enable, it would
+                # keep each iCE40 tile to one sum, and the chip could not be placed.
+                m.d.sync += total.eq(total ^ ((total ^ (total + operand)) & enable.replicate(len(total))))
             signs.append(total[-1])
         return Cat(signs)

@@ -36,6 +36,7 @@ class Counters(wiring.Component):
                 "clear": In(1),
                 "i": In(verdicts),
                 "o": Out(verdicts),
+                "tallies": Out(tally_layout(config)),  # what `word` is made from, for the proof
                 "word": Out(word_layout(config)),
                 "full": Out(1),
             }
@@ -52,7 +53,8 @@ class Counters(wiring.Component):
             m.d.comb += new.owed.eq(weak & ~self.loading)
         m.d.comb += ring.advance.eq(self.i.valid), ring.tail.eq(tallies)
 
-        latest = layout(ring.head) if config.groups == 1 else delayed(m, tallies)
+        latest = self.tallies
+        m.d.comb += latest.eq(ring.head if config.groups == 1 else delayed(m, tallies))
         m.d.sync += self.o.valid.eq(self.i.valid)
         m.d.comb += self.o.payload.eq(delayed(m, verdict)), self.word.eq(Cat(tally.entry for tally in latest))
         limit = config.weight_limit

@@ -1,6 +1,5 @@
 """The factored engine's parts, joined."""
 
-from functools import reduce
 from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal, Value
@@ -64,18 +63,12 @@ class FactoredEngine(wiring.Component):
         lane, last_lane = counter(m, config.lanes, judge.closed)
         group, _ = counter(m, config.groups, judge.closed & last_lane)
         m.d.comb += sweep.echo_lane.eq(lane), sweep.echo_group.eq(group)
-        with m.FSM():
-            with m.State("next"):
-                with m.If(swept == self.settings.images):
-                    m.d.sync += known.eq(self.learn.run)
-                with m.Elif(self.learn.run):
-                    m.d.sync += offering.eq(1), swept.eq(swept + 1)
-                    m.next = "sweep"
-            with m.State("sweep"):
-                with m.If(sweep.states.ready & last_pixel):
-                    m.d.sync += offering.eq(0)
-                with m.If(judge.closed):
-                    m.next = "next"
+        start = delayed_flag(m, self.learn.run & ~delayed_flag(m, self.learn.run) | judge.closed)
+        more = delayed(m, swept != self.settings.images)
+        with m.If(start):
+            m.d.sync += offering.eq(more & self.learn.run), known.eq(~more & self.learn.run), swept.eq(swept + 1)
+        with m.Elif(sweep.states.ready & last_pixel):
+            m.d.sync += offering.eq(0)
         return offering
 
     def _learners(self, m: Module, sweep: FactoredSweep, run: Value) -> None:
@@ -96,9 +89,13 @@ class FactoredEngine(wiring.Component):
             ]
             for place, plane in enumerate(served):
                 m.d.comb += table.read[plane].eq(learner.read), table.write[plane].eq(learner.write[place])
-                m.d.comb += table.address[plane].eq(learner.address), table.data[plane].eq(learner.data)
+                m.d.comb += table.address[plane].eq(learner.address), table.data[plane].eq(Mux(run, learner.data, 0))
 
-        most = reduce(lambda a, b: delayed(m, Mux(a > b, a, b)), (job.iterations for job in learners))
+        most = learners[0].iterations
+        for job in learners[1:]:
+            larger = Signal.like(most)
+            m.d.sync += larger.eq(Mux(job.iterations > most, job.iterations, most))
+            most = larger
         m.d.comb += [
             table.active.eq(run),
             self.learn.iterations.eq(most),

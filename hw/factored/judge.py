@@ -12,7 +12,7 @@ from .layouts import overlaps_layout
 
 
 class Judge(wiring.Component):
-    """Reads a sweep's overlaps, padding lanes included. `closed` pulses `LATENCY` cycles after the last.
+    """Reads a sweep's overlaps, padding lanes included, each held for two cycles. `closed` pulses `LATENCY` cycles after the last.
 
     `lead` comes from the overlaps given while `loading`, and is ready before any pixel can have left the core.
     """
@@ -53,13 +53,14 @@ class Judge(wiring.Component):
         return m
 
     def _measure_lead(self, m: Module, counted: Value, image: Value) -> None:
-        wait = tree_latency(self._config.layers) + 1
-        total = delayed(m, tree_sum(m, list(self.overlaps.payload)))
-        overlap, image = total[:-1], delayed(m, image, wait)
+        wait = tree_latency(self._config.layers)
+        total = tree_sum(m, list(self.overlaps.payload))
+        overlap, image = total[:-1], delayed(m, image, wait + 1)
         best, second, leader = Signal.like(overlap), Signal.like(overlap), Signal.like(self.index)
-        with m.If(delayed_flag(m, counted, wait) & ~total[-1]):
-            with m.If(overlap > best):
-                m.d.sync += best.eq(overlap), leader.eq(image)
-            with m.If(overlap > second):
-                m.d.sync += second.eq(Mux(overlap > best, best, overlap))
+        counts = delayed_flag(m, counted, wait) & ~total[-1]
+        above_best, above_second = (delayed_flag(m, counts & (overlap > other)) for other in (best, second))
+        with m.If(above_best):
+            m.d.sync += best.eq(overlap), leader.eq(image)
+        with m.If(above_second):
+            m.d.sync += second.eq(Mux(above_best, best, overlap))
         m.d.comb += self.lead.eq(Mux(leader == self.index, (best - second)[: len(best)], 0))

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal, Value, signed
+from amaranth import Array, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -64,7 +64,7 @@ class Learner(wiring.Component):
             margins.counted.eq(base == 0),
             margins.turn.eq(turning | delayed_flag(m, self.read, READ_LATENCY)),
             margins.loading.eq(loading),
-            margins.bits.eq(Cat(row_bits).word_select(plane, config.lanes)),
+            margins.bits.eq(Array(row_bits)[plane]),
             margins.images.eq(self.settings.images),
             counters.loading.eq(loading),
             counters.clear.eq(next_row),
@@ -76,6 +76,12 @@ class Learner(wiring.Component):
             self.data.eq(counters.word),
         ]
 
+        adding = weak.o.ready
+        block_added = margins.add & weak.o.payload.last
+        m.d.comb += margins.add.eq(adding & weak.o.valid)
+        m.d.sync += adding.eq(weak.swap | (turning & last_turn & ~last_block) | (adding & ~block_added))
+        m.d.sync += turning.eq(block_added | (turning & ~last_turn)), weak.swap.eq(0), next_row.eq(0)
+
         at_limit = Signal()
         with m.FSM():
             with m.State("idle"):
@@ -86,28 +92,20 @@ class Learner(wiring.Component):
                 m.d.sync += loading.eq(1), at_limit.eq(0)
                 with m.If(last_read):
                     m.next = "drain"
-            with m.State("add"):
-                m.d.comb += weak.o.ready.eq(1), margins.add.eq(weak.o.valid)
-                with m.If(weak.o.valid & weak.o.payload.last):
-                    m.next = "turn"
-            with m.State("turn"):
-                m.d.comb += turning.eq(1)
-                with m.If(last_turn & last_block):
+            with m.State("iterate"):
+                with m.If(turning & last_turn & last_block):
                     m.next = "drain"
-                with m.Elif(last_turn):
-                    m.next = "add"
             with m.State("drain"):
                 with m.If(counters.o.valid & last_word):
                     m.next = "decide"
             with m.State("decide"):
                 with m.If(weak.filled & ~at_limit & ~counters.full):
-                    m.d.comb += weak.swap.eq(1)
-                    m.d.sync += loading.eq(0), at_limit.eq(iterations.next_is_limit)
-                    m.next = "add"
+                    m.d.sync += weak.swap.eq(1), loading.eq(0), at_limit.eq(iterations.next_is_limit)
+                    m.next = "iterate"
                 with m.Else():
+                    m.d.sync += next_row.eq(1)
                     m.next = "leave"
             with m.State("leave"):
-                m.d.comb += next_row.eq(1)
                 with m.If(weak.filled):
                     m.d.sync += self.job.not_converged.eq(self.job.not_converged | at_limit)
                     m.d.sync += self.job.overflow.eq(self.job.overflow | ~at_limit)

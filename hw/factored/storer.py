@@ -53,6 +53,6 @@ class Storer(wiring.Component):
         selected = delayed(m, (1 << lane)[: config.lanes])
         m.d.comb += table.active.eq(self.job.run), table.write.eq(-taken), table.lanes.eq(selected)
         for plane, bit in enumerate(codes.payload):
-            entry = Cat(1, (~bit).replicate(config.weight_bits))
+            entry = Cat(self.job.run, (self.job.run & ~bit).replicate(config.weight_bits))
             m.d.comb += table.address[plane].eq(address), table.data[plane].eq(entry.replicate(config.lanes))
         return m

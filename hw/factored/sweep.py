@@ -23,7 +23,7 @@ def update_latency(config: MemoryConfig) -> int:
 
 
 class FactoredSweep(wiring.Component):
-    """A pixel takes `groups` cycles. After the last, `overlaps` gives the new state's, an image a cycle.
+    """A pixel takes `groups` cycles. After the last, `overlaps` gives the new state's, an image every two cycles.
 
     With `echo`, the new state is ±1 as the stored image at `echo_group` and `echo_lane` has it, so that the
     overlaps are its row of the Gram matrix.
@@ -117,10 +117,11 @@ class FactoredSweep(wiring.Component):
         return delayed_flag(m, beat & last & last_pixel, gather_latency(config))
 
     def _report(self, m: Module, layers: list[Overlaps], start: Value) -> None:
-        config, reporting = self._config, Signal()
-        lane, last_lane = counter(m, config.lanes, reporting)
-        _, last_group = counter(m, config.groups, reporting & last_lane)
-        m.d.sync += reporting.eq(start | (reporting & ~(last_lane & last_group)))
-        m.d.comb += self.overlaps.valid.eq(delayed_flag(m, reporting))
+        config, reporting, second = self._config, Signal(), Signal()
+        lane, last_lane = counter(m, config.lanes, second)
+        _, last_group = counter(m, config.groups, second & last_lane)
+        m.d.sync += reporting.eq(start | (reporting & ~(second & last_lane & last_group)))
+        m.d.sync += second.eq(reporting & ~second)
+        m.d.comb += self.overlaps.valid.eq(second)
         for layer, out in zip(layers, self.overlaps.payload, strict=True):
-            m.d.comb += layer.adopt.eq(reporting & last_lane), out.eq(delayed(m, layer.gathered[lane]))
+            m.d.comb += layer.adopt.eq(second & last_lane), out.eq(delayed(m, layer.gathered[lane]))

@@ -79,7 +79,7 @@ class BitWriter(wiring.Component):
         token, free = self.o.payload, ~self.o.valid
         shift, bit, checking = Signal(), Signal(), Signal()
         _, byte_full = counter(m, 8, shift)
-        crc_place, last_crc_bit = counter(m, CRC_BITS, checking)
+        _, last_crc_bit = counter(m, CRC_BITS, checking)
         m.d.comb += crc.valid.eq(delayed_flag(m, self.ready & self.put)), crc.data.eq(delayed(m, self.bit))
         with m.If(self.o.ready):
             m.d.sync += self.o.valid.eq(0)
@@ -95,7 +95,9 @@ class BitWriter(wiring.Component):
                 with m.Elif(free & self.beat):
                     m.next = "end"
             with m.State("crc"):
-                m.d.comb += checking.eq(free), shift.eq(free), bit.eq(crc.crc.bit_select(crc_place, 1))
+                m.d.comb += checking.eq(free), shift.eq(free), bit.eq(crc.crc[0])
+                # Feeding the register its own lowest bit makes it a plain shift register.
+                m.d.comb += crc.valid.eq(free), crc.data.eq(~crc.crc[0])
                 with m.If(free & last_crc_bit):
                     m.next = "end"
             with m.State("end"):

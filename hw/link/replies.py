@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Module, Mux, Signal, Value
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -10,6 +10,10 @@ from ..pipeline import bit_at, counter, delayed
 from .bits import BitWriter
 from .cobs import TOKEN
 from .protocol import HEARTBEAT_CYCLES
+
+
+def _byte_at(bits: Value, place: Value) -> Value:
+    return Cat(bit_at(bits[offset::8], place[3:]) for offset in range(8))
 
 
 class ReplyWriter(wiring.Component):
@@ -53,17 +57,20 @@ class ReplyWriter(wiring.Component):
         m.d.sync += self.items.ready.eq(0), self.answered.eq(0), writer.beat.eq(0)
         top_item_bit = delayed(m, (self.item_bits - 1)[:5])
 
-        def send(value: Value, top_bit: Any, offered: Any = 1) -> None:
-            low = place[: max(5, (len(value) - 1).bit_length())]
-            with m.If(selecting):
-                m.d.sync += (
-                    writer.put.eq(offered),
-                    writer.bit.eq(bit_at(value, low)),
-                    ending.eq(low == top_bit),
-                )
+        item_bit, item_ends = bit_at(self.items.payload, place), place[:5] == top_item_bit
+        # The other fields are wide, and get two cycles more: one to select the byte, and one for the bit.
+        rested = selecting & delayed(m, selecting & delayed(m, selecting))
+        fields = {
+            name: (delayed(m, bit_at(delayed(m, _byte_at(value, place)), place)), delayed(m, place == len(value) - 1))
+            for name, value in {"sequence": self.sequence, "identity": self.identity, "trailer": self.trailer}.items()
+        }
 
-        def send_field(value: Value, then: str) -> None:
-            send(value, len(value) - 1)
+        def send(bit: Any, ends: Any, offered: Any) -> None:
+            with m.If(selecting):
+                m.d.sync += writer.put.eq(offered), writer.bit.eq(bit), ending.eq(ends)
+
+        def send_field(name: str, then: str) -> None:
+            send(*fields[name], rested)
             with m.If(handed & ending):
                 m.next = then
 
@@ -73,25 +80,24 @@ class ReplyWriter(wiring.Component):
                 with m.If(self.answering & ~self.answered & (self.items.valid | self.trailer_known)):
                     m.next = "sequence"
             with m.State("sequence"):
-                send_field(self.sequence, "choose")
+                send_field("sequence", "choose")
             with m.State("choose"):
                 m.next = "items"
                 with m.If(self.identify):
                     m.next = "identity"
             with m.State("identity"):
-                send_field(self.identity, "trailer")
+                send_field("identity", "trailer")
             with m.State("items"):
-                send(self.items.payload, top_item_bit, self.items.valid & ~self.items.ready)
+                send(item_bit, item_ends, self.items.valid & ~self.items.ready)
                 m.d.sync += self.items.ready.eq(handed & ending)
                 with m.If(selecting & self.trailer_known):
                     m.next = "pad"
             with m.State("pad"):
-                with m.If(selecting):
-                    m.d.sync += writer.put.eq(~writer.aligned), writer.bit.eq(0), ending.eq(1)
-                    with m.If(writer.aligned):
-                        m.next = "trailer"
+                send(0, 1, ~writer.aligned)
+                with m.If(selecting & writer.aligned):
+                    m.next = "trailer"
             with m.State("trailer"):
-                send_field(self.trailer, "seal")
+                send_field("trailer", "seal")
             with m.State("seal"):
                 m.d.comb += writer.seal.eq(1)
                 with m.If(writer.ready):

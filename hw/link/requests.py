@@ -7,7 +7,7 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..core import COMMAND
-from ..pipeline import delayed, delayed_flag
+from ..pipeline import bit_at, delayed, delayed_flag
 from .bits import BitReader
 from .cobs import TOKEN
 from .protocol import CRC_BITS, HEADER, LinkOp, LinkStatus
@@ -65,6 +65,8 @@ class RequestParser(wiring.Component):
             for test in (header.op < 16, header.op == LinkOp.IDENTIFY, header.op == LinkOp.SET_FINGERPRINT)
         )
         intact = reader.crc_good & delayed(m, place[3:] == CRC_BITS >> 3)
+        wanted_bit = delayed(m, bit_at(self.fingerprint, place))
+        mismatch = delayed_flag(m, taken & (place[5:] == 0)) & (delayed(m, bits.payload) != wanted_bit)
         header_checked, frame_checked = delayed_flag(m, header_read, 2), delayed_flag(m, reader.ended, 2)
 
         with m.FSM():
@@ -77,9 +79,7 @@ class RequestParser(wiring.Component):
                 m.d.comb += bits.ready.eq(~place[-1])
                 with m.If(taken & (place[5:7] != 3)):
                     m.d.sync += shifted.eq(Cat(shifted[1:], bits.payload))
-                with m.If(
-                    taken & (place[5:7] == 0) & (bits.payload != self.fingerprint.bit_select(place[:5], 1))
-                ):
+                with m.If(mismatch):
                     m.d.sync += stale.eq(1)
                 with m.If(place[-1] | reader.ended):
                     m.d.comb += header_read.eq(1)

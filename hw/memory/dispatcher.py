@@ -45,6 +45,8 @@ class Dispatcher(wiring.Component):
         allowed = self._allowed(m, command)
         self._keep_settings(m, command, obey, learnt, spoilt)
         is_job = delayed(m, command.op < len(JOBS))
+        done, abort = delayed(m, self.done), delayed(m, self.abort)
+        succeeded = delayed(m, self.run[Op.LEARN] & (self.outcome == Status.OK))
 
         with m.FSM():
             with m.State("idle"):
@@ -64,11 +66,11 @@ class Dispatcher(wiring.Component):
                     m.d.sync += self.run.eq(1 << command.op[:3]), self.clear.eq(0)
                     m.next = "run"
             with m.State("run"):
-                with m.If(self.done):
-                    m.d.comb += learnt.eq(self.run[Op.LEARN] & (self.outcome == Status.OK))
+                with m.If(done):
+                    m.d.comb += learnt.eq(succeeded)
                     m.d.sync += self.status.payload.eq(self.outcome), self.run.eq(0)
                     m.next = "drain"
-                with m.Elif(self.abort):
+                with m.Elif(abort):
                     m.d.comb += spoilt.eq(self.run[Op.LEARN] | self.run[Op.WRITE_WEIGHTS])
                     m.d.sync += self.status.payload.eq(Status.ABORTED), self.run.eq(0), self.clear.eq(1)
                     m.next = "stop"

@@ -49,7 +49,10 @@ def learning_job() -> wiring.Signature:
 
 
 def table_port(config: MemoryConfig) -> wiring.Signature:
-    """A user's side of the weight table. One user is `active` at a time; `lanes` masks a factored write."""
+    """A user's side of the weight table. One user is `active` at a time; `lanes` masks a factored write.
+
+    `data` is wide, so it is not selected but must be zero from the others.
+    """
     word = config.lanes * config.entry_bits
     return wiring.Signature(
         {

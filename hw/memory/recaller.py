@@ -82,6 +82,7 @@ class Recaller(wiring.Component):
         settled = (~moving_layers | Mux(self.settings.proven, sweep.on_pattern, 0)).all()
 
         _, last_pixel = counter(m, config.pixels, pixels.valid & pixels.ready)
+        taking, giving = Signal(), Signal()
         stepped, sweeps_left = Signal(), Signal(16, reset_less=True)
         out_of_sweeps = delayed(m, sweeps_left == 0)
         level = gray_decode(Cat(~state[-1] & state.any() for state in states))
@@ -89,34 +90,36 @@ class Recaller(wiring.Component):
             sweep.active.eq(self.recall.run),
             sweep.loading.eq(~stepped),
             sweep.states.payload.eq(Mux(stepped, states, self._start(pixels.payload))),
-            self.o.payload.eq(Mux(self.dump.run, states[self.settings.argument].as_unsigned(), level)),
+            self.o.payload.eq(Mux(self.dump.run, states[self.settings.argument[: (config.planes - 1).bit_length()]].as_unsigned(), level)),
+            sweep.states.valid.eq((taking & pixels.valid) | (memory.o.valid & ~giving)),
+            pixels.ready.eq(taking & sweep.states.ready),
+            self.o.valid.eq(memory.o.valid & giving),
+            memory.o.ready.eq(Mux(giving, self.o.ready, sweep.states.ready)),
         ]
+        m.d.sync += memory.play.eq(0)
+        with m.If(pixels.valid & pixels.ready & last_pixel):
+            m.d.sync += taking.eq(0)
 
         with m.FSM():
             with m.State("idle"):
                 m.d.sync += sweeps_left.eq(self.settings.step_limit)
                 with m.If(self.recall.run):
-                    m.next = "load"
-                with m.If(self.dump.run):
-                    m.d.comb += memory.play.eq(1)
-                    m.next = "give"
-            with m.State("load"):
-                m.d.comb += sweep.states.valid.eq(pixels.valid), pixels.ready.eq(sweep.states.ready)
-                with m.If(pixels.valid & pixels.ready & last_pixel):
+                    m.d.sync += taking.eq(1)
                     m.next = "sweep"
+                with m.If(self.dump.run):
+                    m.d.sync += memory.play.eq(1), giving.eq(1)
+                    m.next = "give"
             with m.State("sweep"):
-                m.d.comb += sweep.states.valid.eq(memory.o.valid), memory.o.ready.eq(sweep.states.ready)
                 with m.If(sweep.closed):
-                    m.d.sync += self.recall.settled.eq(settled)
+                    m.d.sync += self.recall.settled.eq(settled), memory.play.eq(1)
                     m.next = "decide"
             with m.State("decide"):
-                m.d.comb += memory.play.eq(1)
                 m.d.sync += stepped.eq(1), moving.eq(0), sweeps_left.eq(sweeps_left - 1)
                 m.next = "sweep"
                 with m.If(self.recall.settled | out_of_sweeps):
+                    m.d.sync += giving.eq(1)
                     m.next = "give"
             with m.State("give"):
-                m.d.comb += self.o.valid.eq(memory.o.valid), memory.o.ready.eq(self.o.ready)
                 with m.If(self.o.valid & self.o.ready & memory.last):
                     m.next = "done"
             with m.State("done"):

@@ -55,7 +55,7 @@ class Table(wiring.Component):
                 ram.read.eq(delayed(m, chosen([user.read[plane] for user in self.users]))),
                 ram.write.eq(delayed(m, Mux(chosen([user.write[plane] for user in self.users]), mask, 0))),
                 ram.address.eq(delayed(m, chosen([user.address[plane] for user in self.users]))),
-                ram.write_data.eq(delayed(m, chosen([user.data[plane] for user in self.users]))),
+                ram.write_data.eq(delayed(m, reduce(or_, (user.data[plane] for user in self.users)))),
             ]
             word = delayed(m, ram.read_data)
             m.d.comb += [user.word[plane].eq(word) for user in self.users]
@@ -80,7 +80,7 @@ class Porter(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         config, table, i, o = self._config, self.table, self.write.entries, self.read.entries
-        word = Signal(config.lanes * config.entry_bits, reset_less=True)
+        word = Signal(config.lanes * config.entry_bits)
         moved, accessed, finished = Signal(), Signal(), Signal()
         _, last_lane = counter(m, config.lanes, moved)
         address, last_word = counter(m, config.words, accessed)

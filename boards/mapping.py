@@ -1,0 +1,74 @@
+"""How many RAM blocks and multipliers Yosys will spend, by the same costs that it weighs."""
+
+from typing import NamedTuple
+
+from .catalog import Chip
+from .spram import spram_grid
+
+
+class Ram(NamedTuple):
+    depth: int
+    width: int
+    lanes: int = 1
+    single_port: bool = False
+
+
+class Usage(NamedTuple):
+    """`cells` is an estimate; the rest are exact."""
+
+    cells: int
+    block_rams: int
+    sprams: int
+    multipliers: int
+
+
+class _Shape(NamedTuple):
+    depth: int
+    width: int
+    mask_bits: int  # bits under one write enable
+    cost: int
+    is_block: bool = True
+
+
+_SHAPES = {
+    "ice40": [_Shape(256, 16, 1, 64), *(_Shape(4096 // width, width, width, 64) for width in (8, 4, 2))],
+    "ecp5": [
+        _Shape(16, 4, 4, 4, is_block=False),
+        *(_Shape(512 << step, width, min(width, 9), 128) for step, width in enumerate((36, 18, 9, 4, 2, 1))),
+    ],
+}
+
+
+def _up(dividend: int, divisor: int) -> int:
+    return -(-dividend // divisor)
+
+
+def map_ram(ram: Ram, chip: Chip) -> Usage:
+    """The cheapest shape wins; a memory too small for any goes into flip-flops."""
+    if ram.single_port and chip.sprams:
+        down, across = spram_grid(ram.depth, ram.width, ram.lanes)
+        return Usage((down - 1) * ram.width, 0, down * across, 0)
+    bits = ram.depth * ram.width
+    options = [(float(bits), Usage(2 * bits if chip.family == "ice40" else bits // 2, 0, 0, 0))]
+    for shape in _SHAPES[chip.family]:
+        tiers = _up(ram.depth, shape.depth)
+        masks = ram.lanes * _up(ram.width // ram.lanes, shape.mask_bits)
+        units = _up(tiers * masks, shape.width // shape.mask_bits)
+        selectors = (tiers - 1) * ram.width + (tiers > 1) * tiers * ram.lanes
+        cells = selectors * 2 // 3 + (0 if shape.is_block else 6 * units)
+        options.append((units * shape.cost + selectors / 2, Usage(cells, units * shape.is_block, 0, 0)))
+    return min(options)[1]
+
+
+def multipliers_for(wide: int, narrow: int, chip: Chip) -> int:
+    """DSP blocks for one signed product. Operands too wide for one are split, and small pieces go into logic."""
+    side, least_product = (16, 11) if chip.family == "ice40" else (18, 0)
+
+    def pieces(bits: int) -> list[int]:
+        return [bits] if bits <= side else [side, *pieces(bits - (side - 1))]
+
+    return sum(a + b >= least_product for a in pieces(wide) for b in pieces(narrow))
+
+
+def total(usages: list[Usage]) -> Usage:
+    return Usage(*map(sum, zip(*usages, strict=True)))

@@ -1,0 +1,85 @@
+"""The arguments that name gateware, for `plan`, `build`, `program`, `serve` and `export`."""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..boards.catalog import board_named
+from ..boards.design import Design
+from ..boards.planner import plan_for, shortfalls
+from ..boards.presets import PRESETS, preset_named
+from ..memory.contents import Contents
+from ..memory.fitting import check_fit, is_dense
+from ..memory.storing import bits_needed
+from ..model.errors import GraymemError
+from .learning import add_network, network_of
+
+_SHAPING = ("size", "images", "levels", "independent", "engine", "weight_bits", "lanes")
+
+
+def add_core(parser: ArgumentParser) -> None:
+    parser.add_argument("source", nargs="?", metavar="PRESET|FILE", help=f"a memory file, or one of {', '.join(PRESETS)}")
+    add_network(parser, "the images' size, without a preset or a file")
+    parser.add_argument("--images", type=int, metavar="M", help="how many images it must hold")
+    parser.add_argument("--lanes", type=int, metavar="N", help="weights that each plane reads in a cycle")
+
+
+def add_design(parser: ArgumentParser) -> None:
+    add_core(parser)
+    parser.add_argument("--board", metavar="NAME", help="see 'graymem plan'")
+    parser.add_argument("--clock", type=int, metavar="MHZ")
+
+
+def preset_of(arguments: Namespace) -> Design | None:
+    if arguments.source is None or (arguments.source not in PRESETS and Path(arguments.source).exists()):
+        return None
+    preset = preset_named(arguments.source)
+    _refuse_options(arguments, _SHAPING, "a preset")
+    return preset
+
+
+def job_of(arguments: Namespace) -> tuple[dict[str, Any], Contents | None]:
+    """The planner's arguments, from a memory file or from the options."""
+    job = {"dense": bool(is_dense(arguments.engine)), "weight_bits": arguments.weight_bits, "lanes": arguments.lanes}
+    if arguments.source is None:
+        if arguments.size is None or arguments.images is None:
+            raise GraymemError("name a preset or a memory file, or give --size and --images")
+        return job | {"network": network_of(arguments, arguments.size), "count": arguments.images}, None
+    _refuse_options(arguments, ("size", "levels", "independent"), "a memory file")
+    contents = Contents.load(arguments.source)
+    recipe, dense = contents.recipe, job["dense"] if arguments.engine else contents.recipe.dense
+    # A weight may peak above its final value while the chip learns, so it gets a bit to spare.
+    ample = max(bits_needed(contents.weights, dense) + dense, 10 if dense else 7)
+    bits = arguments.weight_bits or (recipe.weight_bits if recipe.dense == dense else None) or ample
+    count = arguments.images or recipe.capacity or len(contents.pictures.images)
+    return job | {"network": contents.pictures.network, "count": count, "dense": dense, "weight_bits": bits}, contents
+
+
+def design_of(arguments: Namespace) -> tuple[Design, str]:
+    """Also gives a name for its files."""
+    if design := preset_of(arguments):
+        name = arguments.source
+        if arguments.board and (board := board_named(arguments.board)) != design.board:
+            clock = design.clock_mhz if board.chip == design.board.chip else board.chip.clock_mhz
+            design, name = replace(design, board=board, clock_mhz=clock), f"{name}-on-{board.name}"
+            if lacking := shortfalls(design):
+                raise GraymemError(
+                    f"{arguments.source} does not fit {board.name}: it needs {' and '.join(lacking)}; "
+                    f"'graymem plan --board {board.name}' shows what does"
+                )
+    else:
+        job, contents = job_of(arguments)
+        if arguments.board is None:
+            raise GraymemError("say which board, with --board; 'graymem plan' lists them")
+        design = plan_for(arguments.board, **job)
+        if contents is not None:
+            check_fit(contents, design.config)
+        name = f"{design.board.name}-{design.config.width}x{design.config.height}x{design.config.capacity}"
+    return design if arguments.clock is None else replace(design, clock_mhz=arguments.clock), name
+
+
+def _refuse_options(arguments: Namespace, names: tuple[str, ...], source: str) -> None:
+    for name in names:
+        if getattr(arguments, name):
+            raise GraymemError(f"{source} already fixes --{name.replace('_', '-')}; leave that out")

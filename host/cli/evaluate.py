@@ -1,0 +1,43 @@
+"""graymem evaluate"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ..images import READABLE
+from ..memory import ImageMemory
+from ..memory.evaluation import evaluate
+from ..output import check_outputs
+from ..plotting import bar_chart, check_plot
+from ..target import Target
+from .common import add_output, add_seed, note, report_table
+from .learning import add_learning, learn_files
+from .pictures import distinct_images
+from .recall import add_strategy
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("images", nargs="+", type=Path, metavar="IMAGE|FOLDER|FILE", help="pictures, or one memory file")
+    add_output(parser, "PLOT", "draw the table, as .png, .svg or .pdf")
+    parser.add_argument("--trials", type=int, default=8, metavar="N", help="damaged copies of each image (default 8)")
+    add_seed(parser)
+    add_learning(parser)
+    add_strategy(parser)
+
+
+def run(arguments: Namespace) -> int:
+    paths = distinct_images(arguments.images)
+    if arguments.output:
+        check_plot(arguments.output)
+        check_outputs([arguments.output], paths, force=arguments.force)
+    if len(paths) == 1 and paths[0].suffix.lower() not in READABLE:
+        memory = ImageMemory.load(paths[0])
+    else:
+        memory = learn_files(arguments, paths, Target())
+    rows = evaluate(memory, trials=arguments.trials, seed=arguments.seed, graded=arguments.graded, retry=arguments.retry)
+    title = f"{len(memory)} images of {memory.network.describe()}"
+    if not arguments.json:
+        note(f"{title}; % of probes")
+    report_table(arguments, rows, ".1f")
+    if arguments.output:
+        bar_chart(arguments.output, rows, "damage", ["restored", "nearest_L1", "nearest_L2"], title)
+    return 0

@@ -1,0 +1,49 @@
+"""graymem export"""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from ..export import Exchange, export, exported_files
+from ..memory.vectors import core_and_vectors
+from ..model.config import MemoryConfig
+from ..output import check_outputs
+from .common import add_output, report
+from .designs import add_core, job_of, preset_of
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_core(parser)
+    add_output(parser, "FOLDER", "where the files go (default: here); NAME.v also names the module")
+    parser.add_argument("--name", default="graymem_core", help="of the module and its files")
+    parser.add_argument("--learn-words", type=int, default=1, metavar="N", help="see docs/core.md")
+    parser.add_argument("--shared-learner", action="store_true", help="one learner for all coupled planes")
+
+
+def run(arguments: Namespace) -> int:
+    folder, name = arguments.output or Path(), arguments.name
+    if folder.suffix == ".v":
+        folder, name = folder.parent, folder.stem
+    check_outputs(exported_files(folder, name), [Path(arguments.source or "")], force=arguments.force)
+    core, exchanges = _core_and_vectors(arguments)
+    paths = list(map(str, export(core, exchanges, folder, name)))
+    record = {"verilog": paths[0], "testbench": paths[1], "vectors": paths[2:], "config": asdict(core.config)}
+    report(arguments, record, f"{paths[0]}: {core.config.describe()}\n{paths[1]}: its testbench, which says how to run it")
+    return 0
+
+
+def _core_and_vectors(arguments: Namespace) -> tuple[Any, list[Exchange]]:
+    if preset := preset_of(arguments):
+        return core_and_vectors(preset.config)
+    job, contents = job_of(arguments)
+    config = MemoryConfig(
+        **asdict(job["network"]),
+        capacity=job["count"],
+        dense=job["dense"],
+        weight_bits=job["weight_bits"] or (12 if job["dense"] else 7),
+        lanes=1 if job["lanes"] is None else job["lanes"],
+        learn_words=arguments.learn_words,
+        shared_learner=arguments.shared_learner,
+    )
+    return core_and_vectors(config, contents)

@@ -1,0 +1,89 @@
+"""The options that say how pictures are learnt, for `store` and `evaluate`."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..images import Size, names_for, read_image
+from ..memory import ImageMemory
+from ..model.config import ITERATION_LIMIT, MAX_PIXELS, MemoryConfig, Network
+from ..model.errors import GraymemError
+from ..model.gray import planes_for
+from ..model.tiles import tile_grid
+from ..target import Target
+from .common import size
+from .pictures import read_all
+
+
+def add_network(parser: ArgumentParser, size_help: str) -> None:
+    parser.add_argument("--size", type=size, metavar="WxH", help=size_help)
+    parser.add_argument("--levels", type=int, metavar="L", help="gray levels: 2, 4, ... 256 (default 16)")
+    parser.add_argument("--independent", action="store_true", help="one network for each plane, as in the paper")
+    parser.add_argument("--engine", choices=["dense", "factored"], help="dense implies --independent")
+    parser.add_argument("--weight-bits", type=int, metavar="B", help="width of a weight, or of a factored counter")
+    parser.add_argument("--fraction-bits", type=int, default=3, metavar="F", help="a state has F + 2 bits (default 3)")
+    parser.add_argument("--step-shift", type=int, default=3, metavar="K", help="a recall step is 2^-K (default 3)")
+
+
+def add_learning(parser: ArgumentParser) -> None:
+    add_network(parser, "stretch every picture to this size")
+    parser.add_argument("--tile", type=size, metavar="WxH", help="cut the pictures into tiles of this size")
+    parser.add_argument("--delta", metavar="δ", help="the paper's stability margin (default: from the size)")
+    parser.add_argument("--eta", default="0.1", metavar="η", help="the paper's learning rate (default 0.1)")
+    parser.add_argument("--iteration-limit", type=int, default=ITERATION_LIMIT, metavar="N")
+    parser.add_argument("--board", metavar="NAME", help="choose a size and margin that fit this board")
+
+
+def network_of(arguments: Namespace, size: Size) -> Network:
+    return Network(
+        width=size[0],
+        height=size[1],
+        planes=planes_for(16 if arguments.levels is None else arguments.levels),
+        coupled=not (arguments.independent or arguments.engine == "dense"),
+        fraction_bits=arguments.fraction_bits,
+        step_shift=arguments.step_shift,
+    )
+
+
+def within_limit(size: Size) -> Size:
+    """`size`, shrunk to what a network may have."""
+    scale = min(1, (MAX_PIXELS / (size[0] * size[1])) ** 0.5)
+    return max(1, int(size[0] * scale)), max(1, int(size[1] * scale))
+
+
+def learn_files(arguments: Namespace, paths: Sequence[Path], target: Target) -> ImageMemory:
+    chip = target.fixed_config(MemoryConfig)
+    levels = arguments.levels if arguments.levels is not None else chip.levels if chip else 16
+    chosen = arguments.size or (chip.size if chip and not arguments.tile else None)
+    whole = chosen or read_image(paths[0], None, levels).shape[::-1]
+    if arguments.board and not chosen and not arguments.tile:
+        whole = chosen = _size_for_board(arguments, within_limit((whole[0], whole[1])), len(paths))
+    across, down = tile_grid((whole[0], whole[1]), arguments.tile or whole)
+    network_of(arguments, arguments.tile or whole).check_count(len(paths) * across * down)  # before reading them all
+    return ImageMemory.learn(
+        read_all(paths, chosen, levels),
+        levels,
+        False if arguments.independent else None,
+        arguments.delta,
+        arguments.eta,
+        names=names_for(list(paths)),
+        tile=arguments.tile,
+        on=target,
+        board=arguments.board,
+        engine=arguments.engine,
+        weight_bits=arguments.weight_bits,
+        iteration_limit=arguments.iteration_limit,
+        fraction_bits=arguments.fraction_bits,
+        step_shift=arguments.step_shift,
+    )
+
+
+def _size_for_board(arguments: Namespace, native: Size, count: int) -> Size:
+    from ..boards.catalog import board_named
+    from ..boards.planner import largest_size
+
+    board, network = board_named(arguments.board), network_of(arguments, native)
+    fitting = largest_size(board, network, count, dense=arguments.engine == "dense", weight_bits=arguments.weight_bits)
+    if fitting is None:
+        raise GraymemError(f"{count} images do not fit {board.name} at any size; see 'graymem plan --board {board.name}'")
+    return fitting.size

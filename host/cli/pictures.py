@@ -1,0 +1,45 @@
+"""Reading the pictures that a command is given, and naming the files that it writes for them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ..images import READABLE, Size, find_images, read_image, writable_suffix
+from ..model.arrays import Levels
+from ..model.errors import GraymemError
+from .common import note, progress
+
+
+def distinct_images(arguments: Sequence[Path]) -> list[Path]:
+    """The pictures named, each once."""
+    paths: dict[Path, Path] = {}
+    for path in find_images(arguments):
+        if paths.setdefault(path.resolve(), path) is not path:
+            note(f"{path} is named twice, and taken once")
+    return list(paths.values())
+
+
+def read_all(paths: Sequence[Path], size: Size | None, levels: int) -> Levels:
+    """Without `size`, all must have the first one's."""
+    images: list[Levels] = []
+    for path in progress(paths, "reading"):
+        images.append(read_image(path, size, levels))
+        if images[-1].shape != images[0].shape:
+            first, this = (f"{image.shape[1]}x{image.shape[0]}" for image in (images[0], images[-1]))
+            raise GraymemError(f"{paths[0]} is {first} and {path} is {this}; give --size WxH to scale them all")
+    return np.stack(images)
+
+
+def output_paths(output: Path, inputs: Sequence[Path]) -> list[Path]:
+    """`output` itself if it names a picture; otherwise a PNG for each input, in that folder."""
+    if output.suffix.lower() in READABLE and not output.is_dir():
+        if len(inputs) > 1:
+            raise GraymemError(f"{len(inputs)} pictures cannot all go to {output}; name a folder")
+        writable_suffix(output)
+        return [output]
+    if output.exists() and not output.is_dir():
+        raise GraymemError(f"{output} is neither a picture's name nor a folder")
+    stems = [path.stem.casefold() for path in inputs]
+    distinct = len(set(stems)) == len(stems)
+    return [output / f"{path.stem if distinct else path.name}.png" for path in inputs]

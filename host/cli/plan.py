@@ -1,0 +1,79 @@
+"""graymem plan"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
+
+from ..boards import planner
+from ..boards.catalog import BOARDS, Board, board_named
+from ..boards.design import Design
+from ..boards.presets import PRESETS
+from ..boards.resources import usage
+from ..hw.memory_timing import recall_cycles
+from ..images import READABLE, read_image
+from ..model.config import MemoryConfig
+from ..model.errors import GraymemError
+from .common import note, report_table
+from .designs import job_of
+from .learning import add_network, network_of, within_limit
+from .pictures import distinct_images
+
+_COUNTS = (8, 16, 32, 64, 128)
+_TYPICAL_STEPS = 2
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("pictures", nargs="*", type=Path, metavar="IMAGE|FOLDER|FILE", help="pictures, or a memory file")
+    parser.add_argument("--board", metavar="NAME", help=", ".join(BOARDS))
+    add_network(parser, "the images' size; without it, the largest that fits")
+    parser.add_argument("--images", type=int, metavar="M", help="how many; without it, the most that fit")
+    parser.add_argument("--lanes", type=int, metavar="N")
+
+
+def run(arguments: Namespace) -> int:
+    """With nothing to go on, it lists the presets."""
+    boards = [board_named(arguments.board)] if arguments.board else list(BOARDS.values())
+    paths = distinct_images(arguments.pictures)
+    arguments.source = paths[0] if len(paths) == 1 and paths[0].suffix.lower() not in READABLE else None
+    if paths and not arguments.source:
+        arguments.images = arguments.images or len(paths)
+
+    if arguments.source or (arguments.size and arguments.images is not None):
+        job, _ = job_of(arguments)
+        designs = [planner.best_design(board, **job) for board in boards]
+        if not any(designs):
+            planner.plan_for(boards[-1].name, **job)
+    elif arguments.size or arguments.board or arguments.images is not None:
+        height, width = read_image(paths[0], levels=256).shape if paths else (2048, 2048)
+        counts = _COUNTS if arguments.images is None and not arguments.size else [arguments.images]
+        designs = [_fullest(arguments, board, (width, height), count) for board in boards for count in counts]
+        if not any(designs):
+            raise GraymemError("nothing like that fits; try fewer or smaller images, or fewer levels")
+    else:
+        report_table(arguments, [{"preset": name, **_row(design)} for name, design in PRESETS.items()])
+        return 0
+    report_table(arguments, [_row(design) for design in designs if design])
+    if not arguments.json:
+        note(f"cells are estimated; a recall is counted with {_TYPICAL_STEPS} steps")
+    return 0
+
+
+def _fullest(arguments: Namespace, board: Board, native: tuple[int, int], count: int | None) -> Design | None:
+    """The most images of the size given, or the largest size for the count given."""
+    network: Any = network_of(arguments, arguments.size or within_limit(native))
+    options = {"dense": arguments.engine == "dense", "weight_bits": arguments.weight_bits}
+    if count is None:
+        count = planner.most_images(board, network, **options)
+    else:
+        network = planner.largest_size(board, network, count, **options)
+    return planner.best_design(board, network, count, **options) if network and count else None
+
+
+def _row(design: Design) -> dict[str, Any]:
+    config, used = design.config, usage(design)
+    row = {"board": design.board.name, "engine": "recognizer", "size": f"{config.width}x{config.height}"}
+    row |= {"images": config.capacity, "bits": None, "lanes": config.lanes, **used._asdict()}
+    row |= {"clock_mhz": design.clock_mhz, "cycles": None}
+    if isinstance(config, MemoryConfig):
+        row |= {"engine": config.engine, "bits": config.weight_bits, "cycles": recall_cycles(config, _TYPICAL_STEPS)}
+    return row

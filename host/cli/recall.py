@@ -1,0 +1,75 @@
+"""graymem recall"""
+
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from dataclasses import asdict
+from pathlib import Path
+
+from ..images import find_images, read_mask, write_image
+from ..memory import ImageMemory, Recalled
+from ..model.config import STEP_LIMIT
+from ..model.errors import GraymemError
+from ..output import check_outputs
+from .common import add_back_end, add_output, report, target_of
+from .pictures import output_paths, read_all
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("memory", type=Path, metavar="FILE")
+    parser.add_argument("probes", nargs="+", type=Path, metavar="PROBE")
+    add_output(parser, "OUT", "the picture, or the folder, to restore to; only matches are written")
+    parser.add_argument("--mask", type=Path, metavar="IMAGE", help="white where a pixel is known, black where missing")
+    parser.add_argument("--draw", type=Path, metavar="PNG", help="draw one probe's recall, step by step and plane by plane")
+    parser.add_argument("--step-limit", type=int, default=STEP_LIMIT, metavar="N")
+    parser.add_argument("--engine", choices=["dense", "factored"])
+    add_strategy(parser)
+    add_back_end(parser)
+
+
+def add_strategy(parser: ArgumentParser) -> None:
+    parser.add_argument("--graded", action="store_true", help="start low planes nearer zero: better in heavy noise")
+    parser.add_argument(
+        "--retry", action=BooleanOptionalAction, help="run a failed probe again, smoothed (default with coupled planes)"
+    )
+
+
+def run(arguments: Namespace) -> int:
+    memory, paths = ImageMemory.load(arguments.memory), find_images(arguments.probes)
+    outputs = output_paths(arguments.output, paths) if arguments.output else []
+    extras, inputs = [arguments.draw, arguments.vcd], [arguments.memory, arguments.mask, *paths]
+    check_outputs([*outputs, *filter(None, extras)], filter(None, inputs), force=arguments.force)
+    if arguments.draw:
+        from ..drawing import check_sheet, trajectory_sheet
+
+        check_sheet(arguments.draw)
+        if len(paths) > 1:
+            raise GraymemError(f"--draw takes one probe, not {len(paths)}")
+
+    results = memory.recall(
+        read_all(paths, memory.size, memory.levels),
+        arguments.mask and read_mask(arguments.mask, memory.size),
+        on=target_of(arguments),
+        engine=arguments.engine,
+        retry=arguments.retry,
+        graded=arguments.graded,
+        step_limit=arguments.step_limit,
+        trace=arguments.draw is not None,
+    )
+    for number, (path, result) in enumerate(zip(paths, results, strict=True)):
+        output = outputs[number] if outputs and result.verdict == "match" else None
+        if output:
+            write_image(output, result.image, memory.levels)
+        _report(arguments, path, result, output)
+    if arguments.draw:
+        trajectory_sheet(arguments.draw, results[0].trajectory, memory.network.one)
+    return int(any(result.verdict != "match" for result in results))
+
+
+def _report(arguments: Namespace, path: Path, result: Recalled, output: Path | None) -> None:
+    record = {"probe": str(path), "output": output and str(output), "evidence": result.evidence and asdict(result.evidence)}
+    record |= {key: getattr(result, key) for key in ("verdict", "name", "index", "reason", "steps", "smoothed")}
+    details = [f"{result.steps} step{'s' * (result.steps != 1)}"] + ["second try"] * result.smoothed
+    if result.cycles is not None:
+        record["cycles"] = result.cycles
+        details.append(f"{result.cycles:,} cycles")
+    text = f"{path}: {result.verdict}: {result.name or result.reason} ({', '.join(details)})"
+    report(arguments, record, text + (f" -> {output}" if output else ""))

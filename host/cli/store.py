@@ -1,0 +1,54 @@
+"""graymem store"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ..memory import ImageMemory
+from ..memory.evaluation import noise_tolerance
+from ..output import check_outputs
+from .common import add_back_end, add_output, report, target_of
+from .learning import add_learning, learn_files
+from .pictures import distinct_images
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("images", nargs="+", type=Path, metavar="IMAGE|FOLDER")
+    add_output(parser, "FILE", "the memory file to write", required=True)
+    add_learning(parser)
+    add_back_end(parser)
+
+
+def run(arguments: Namespace) -> int:
+    paths = distinct_images(arguments.images)
+    check_outputs([arguments.output, *filter(None, [arguments.vcd])], paths, force=arguments.force)
+    memory = learn_files(arguments, paths, target_of(arguments))
+    memory.save(arguments.output)
+    report_stored(arguments, memory, arguments.output)
+    return 0
+
+
+def report_stored(arguments: Namespace, memory: ImageMemory, path: Path) -> None:
+    tolerance = noise_tolerance(memory)
+    duplicates = [[memory.names[number] for number in group] for group in memory.duplicates]
+    record = {"file": str(path), "images": len(memory), "width": memory.size[0], "height": memory.size[1]}
+    record |= {"levels": memory.levels, "coupled": memory.coupled, "margin": memory.margin}
+    record |= {"iterations": memory.iterations, "counter_bits": memory.counter_bits}
+    record |= {"noise_tolerance": tolerance, "duplicates": duplicates}
+
+    contents = memory.contents
+    count, wanted = len(contents.pictures.images), memory.network.default_margin(len(contents.pictures.images))
+    stored = f"{len(memory)} pictures as {count} tiles" if count > len(memory) else f"{count} image{'s' * (count > 1)}"
+    lines = [f"{path}: {stored} of {memory.network.describe()}"]
+    lines.append(f"learnt in {memory.iterations:,} iterations, at a margin of {memory.margin:,}")
+    if contents.recipe.margin is None and memory.margin < wanted:
+        lines[-1] += f" (lowered from {wanted:,} to fit {contents.recipe.weight_bits} bits)"
+    if memory.cycles is not None:
+        record["cycles"] = memory.cycles
+        lines.append(f"the gateware took {memory.cycles:,} cycles, and every weight equals the model's")
+    lines += [f"duplicates: {', '.join(group)} are the same image, and recall names the first" for group in duplicates]
+    lines.append(
+        f"noise tolerance: nine in ten come back at sigma {tolerance:g}, in sixteenths of full scale"
+        if tolerance
+        else "noise tolerance: next to none; the images are too small or too much alike"
+    )
+    report(arguments, record, "\n".join(lines))

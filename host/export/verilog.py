@@ -1,0 +1,73 @@
+"""Writing the exported files."""
+
+import re
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from amaranth.back import rtlil
+
+from ..boards.tools import run_yosys
+from ..hw.axi import AxiCore
+from ..hw.core import Reply, Request
+from ..model.errors import GraymemError
+from ..output import PathLike, replacing
+
+# A request, and the model's reply to it. `cycles` there need only be a bound.
+Exchange = tuple[Request, Reply]
+
+
+def exported_files(folder: PathLike, name: str) -> list[Path]:
+    """The core, its testbench, and the two files of vectors."""
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,99}", name):
+        raise GraymemError(f"a module's name has letters, digits and underscores, and no digit first; {name!r} will not do")
+    return [Path(folder, name + ending) for ending in (".v", "_tb.v", "_stimulus.hex", "_expected.hex")]
+
+
+def export(core: Any, exchanges: Sequence[Exchange], folder: PathLike, name: str = "graymem_core") -> list[Path]:
+    paths, wrapped = exported_files(folder, name), AxiCore(core)
+    bits = max(40, len(wrapped.m_axis_result_tdata))
+    stimulus, expected = [], []
+    for request, reply in exchanges:
+        stimulus += [(1, request.op | request.argument << 4), *((0, item) for item in request.items.tolist())]
+        items = reply.items.tolist()
+        expected += [*((0, item) for item in items[:-1]), *((2, item) for item in items[-1:]), (1, reply.result)]
+    values = {
+        "name": name,
+        "stimuli": len(stimulus),
+        "expected": len(expected),
+        "bits": bits,
+        "patience": f"64'd{4 * sum(reply.cycles + 100 for _, reply in exchanges)}",
+        "input_bits": len(wrapped.s_axis_data_tdata),
+        "output_bits": len(wrapped.m_axis_data_tdata),
+        "result_bits": len(wrapped.m_axis_result_tdata),
+    }
+    testbench = re.sub(r"@(\w+)@", lambda field: str(values[field[1]]), Path(__file__).with_name("testbench.v").read_text())
+    vectors = ["".join(f"{kind}{value:0{bits // 4}x}\n" for kind, value in lines) for lines in (stimulus, expected)]
+    for path, text in zip(paths, [_verilog(wrapped, core.config, name), testbench, *vectors], strict=True):
+        with replacing(path) as file:
+            file.write(text.encode())
+    return paths
+
+
+def _verilog(wrapped: AxiCore, config: Any, name: str) -> str:
+    """One flat module, so that several exports can share a design, and with no `always @*`, which starts as X."""
+    passes = [
+        "read_rtlil core.il",
+        "hierarchy -top top",
+        "proc -norom",
+        "flatten",
+        "opt -nodffe -nosdff",
+        "memory_collect",
+        "setundef -zero -params",
+        "opt_clean -purge",
+        f"rename top \\{name}",
+        "write_verilog -noattr core.v",
+    ]
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        (folder / "core.il").write_text(rtlil.convert(wrapped, emit_src=False))
+        run_yosys("\n".join(passes), folder, "writing Verilog")
+        body = (folder / "core.v").read_text()
+    return f"// graymem: {config.describe()}\n// {config!r}\n`timescale 1ns / 1ps\n{body}"

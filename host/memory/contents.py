@@ -1,0 +1,103 @@
+"""What a memory holds, and its file (docs/files.md)."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..archive import read_archive, write_archive
+from ..images import Size
+from ..model import tiles
+from ..model.arrays import Levels, as_levels
+from ..model.config import Network
+from ..model.errors import GraymemError, check_range
+from ..model.learning import MAX_ITERATION_LIMIT
+from ..model.weights import Weights, to_patterns
+from ..output import PathLike
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to learn. `margin` is None for the default. The rest are a chip's limits, where there is a chip."""
+
+    margin: int | None
+    iteration_limit: int
+    dense: bool = False
+    weight_bits: int | None = None
+    capacity: int | None = None
+
+    def __post_init__(self) -> None:
+        check_range("iteration_limit", self.iteration_limit, 1, MAX_ITERATION_LIMIT)
+        if self.weight_bits is not None:
+            check_range("weight_bits", self.weight_bits, 1 + self.dense, 24)
+
+
+@dataclass(frozen=True, eq=False)
+class Pictures:
+    """Named pictures. The network holds them whole, or as tiles if it is smaller than they are."""
+
+    network: Network
+    whole: Levels
+    names: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        if len(self.names) != len(self.whole) or not all(isinstance(name, str) for name in self.names):
+            raise GraymemError(f"give a list of names, with one string for each of the {len(self.whole):,} images")
+        self.network.check_count(len(self.whole) * self.tiles_each)
+        self.whole.flags.writeable = False
+
+    @property
+    def size(self) -> Size:
+        return self.whole.shape[2], self.whole.shape[1]
+
+    @property
+    def grid(self) -> tuple[int, int]:
+        return tiles.tile_grid(self.size, self.network.size)
+
+    @property
+    def tiles_each(self) -> int:
+        return self.grid[0] * self.grid[1]
+
+    @cached_property
+    def images(self) -> Levels:
+        """What the network stores."""
+        return tiles.cut(self.whole, self.network.size)
+
+    def label(self, image: int) -> str:
+        """The name of one of `images`."""
+        picture, place = divmod(image, self.tiles_each)
+        row, column = divmod(place, self.grid[0])
+        return self.names[picture] + (f" (tile at row {row}, column {column})" if self.tiles_each > 1 else "")
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    """`margin` is the one that was learnt, which a chip's widths may have made smaller than the default."""
+
+    pictures: Pictures
+    recipe: Recipe
+    weights: Weights
+    margin: int
+    iterations: int
+
+    def save(self, path: PathLike) -> None:
+        pictures, counters = self.pictures, self.weights.counters
+        fields = {"network": asdict(pictures.network), "recipe": asdict(self.recipe), "names": pictures.names, "margin": self.margin, "iterations": self.iterations}
+        arrays = {"images": pictures.whole, "counters": counters.astype(np.min_scalar_type(counters.max()))}
+        write_archive(path, "memory", fields, arrays)
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Contents":
+        with read_archive(path, "memory") as (fields, arrays):
+            try:
+                network = Network(**fields["network"])
+                whole = as_levels(arrays["images"], network.levels, "images")
+                pictures, recipe = Pictures(network, whole, tuple(fields["names"])), Recipe(**fields["recipe"])
+                check_range("margin", fields["margin"], 1, 2**32 - 1)
+                check_range("iterations", fields["iterations"], 1, recipe.iteration_limit)
+            except GraymemError as error:
+                raise ValueError(error) from error
+            patterns, counters = to_patterns(pictures.images, network), arrays["counters"]
+            if counters.shape != patterns.shape or not 1 <= counters.min() <= counters.max() <= fields["iterations"]:
+                raise ValueError("the counters do not fit the images")
+            return cls(pictures, recipe, Weights(patterns, counters, True), fields["margin"], fields["iterations"])

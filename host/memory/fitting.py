@@ -1,0 +1,58 @@
+"""Matching a memory to gateware."""
+
+from dataclasses import asdict
+
+from ..model.config import MemoryConfig, Network
+from ..model.errors import GraymemError
+from .contents import Contents
+from .storing import bits_needed
+
+MAX_SIMULATED_WEIGHTS = 2**26
+_SIMULATED_LANES = 8  # more would save cycles but not seconds, and take longer to compile
+
+
+def is_dense(engine: str | None) -> bool | None:
+    if engine not in (None, "dense", "factored"):
+        raise GraymemError(f"the engines are 'dense' and 'factored', not {engine!r}")
+    return None if engine is None else engine == "dense"
+
+
+def sized_config(contents: Contents, dense: bool | None) -> MemoryConfig:
+    """Gateware just large enough for `contents`, on the engine that they were stored for unless told."""
+    network, count, recipe = contents.pictures.network, len(contents.pictures.images), contents.recipe
+    dense = recipe.dense if dense is None else dense
+    if dense and network.coupled:
+        raise GraymemError("this memory has coupled planes and the dense engine has none; store it with --independent")
+    row = network.pixels if dense else count
+    if row * network.pixels * network.planes > MAX_SIMULATED_WEIGHTS:
+        raise GraymemError(
+            f"{row * network.pixels * network.planes:,} weights are past the simulator's limit of "
+            f"{MAX_SIMULATED_WEIGHTS:,}; use smaller images" + ", or the factored engine" * dense
+        )
+    # A weight may peak above its final value, but never above its row's total. The floors let like jobs share
+    # one compiled simulator.
+    ample = max(12, int(contents.weights.totals.max()).bit_length() + 1) if dense else max(7, contents.weights.counter_bits)
+    bits = recipe.weight_bits if recipe.weight_bits and dense == recipe.dense else ample
+    groups = -(-row // _SIMULATED_LANES)
+    return MemoryConfig(**asdict(network), capacity=count, dense=dense, weight_bits=bits, lanes=-(-row // groups))
+
+
+def check_network(network: Network, config: MemoryConfig) -> None:
+    if network == config.network:
+        return
+    ours, theirs = (f"{n.describe()}, F = {n.fraction_bits}, k = {n.step_shift}" for n in (network, config.network))
+    raise GraymemError(
+        f"the memory is {ours}, and the gateware is {theirs}; "
+        "store the images for this gateware (--preset or --on PORT), or build for the memory (--board)"
+    )
+
+
+def check_fit(contents: Contents, config: MemoryConfig) -> None:
+    check_network(contents.pictures.network, config)
+    if (count := len(contents.pictures.images)) > config.capacity:
+        raise GraymemError(f"the memory has {count} images, and the gateware holds {config.capacity}")
+    if (bits := bits_needed(contents.weights, config.dense)) > config.weight_bits:
+        raise GraymemError(
+            f"the memory needs {bits}-bit {'weights' if config.dense else 'counters'}, and the gateware has "
+            f"{config.weight_bits}; store the images again with --preset or --on PORT, which fit the margin to it"
+        )

@@ -1,0 +1,98 @@
+"""The image memory on gateware, simulated or on a board."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from ..devices import Connection, connect, fingerprint_of
+from ..hw.core import Device, Reply, Request
+from ..hw.memory import requests
+from ..hw.memory.commands import Op
+from ..model.arrays import Levels, Mask
+from ..model.config import ITERATION_LIMIT, MemoryConfig, Status
+from ..model.errors import GraymemError
+from ..model.recall import Outcome
+from ..target import Target
+from .contents import Contents
+from .fitting import check_fit, sized_config
+from .recalling import Options
+
+_BATCH_PIXELS = 2**22
+
+
+class Gateware:
+    """A back end that loads its device with `contents` whenever they are not there already."""
+
+    def __init__(self, connection: Connection, contents: Contents) -> None:
+        self._connection, self._contents = connection, contents
+        self.config: MemoryConfig = connection.config
+        self._learning_cycles = 0
+        check_fit(contents, self.config)
+
+    def learn(self) -> int:
+        """Learn on the gateware, and check every weight against the model's. Gives the cycles."""
+        replies = self._connection.run(self._fingerprint, self._learn, requests.read_weights(self.config), fresh=True)
+        expected = requests.expected_table(self.config, self._contents.weights)
+        if wrong := np.count_nonzero(requests.table_of(self.config, replies)[..., : expected.shape[2]] != expected):
+            self._connection.device.set_fingerprint(0)
+            raise GraymemError(f"{wrong:,} of the {expected.size:,} weights learnt by the gateware are not the model's")
+        return self._learning_cycles
+
+    def recall(self, probes: Levels, known: Mask | None, options: Options) -> list[Outcome]:
+        outcomes = []
+        batch = max(1, _BATCH_PIXELS // self.config.pixels)
+        for start in range(0, len(probes), batch):
+            jobs = [
+                requests.recall(self.config, probes[number], None if known is None else known[number], options.graded)
+                for number in range(start, min(start + batch, len(probes)))
+            ]
+            replies = self._run([Request(Op.SET_STEP_LIMIT, options.step_limit), *jobs])[1:]
+            for job, outcome in zip(jobs, map(requests.outcome_of, replies), strict=True):
+                outcomes.append(self._traced(job, outcome) if options.trace else outcome)
+        return outcomes
+
+    def _traced(self, job: Request, outcome: Outcome) -> Outcome:
+        """The core keeps only its latest state, so stop it after each step in turn."""
+        states = []
+        for limit in range(outcome.steps + 1):
+            stop = [Request(Op.SET_STEP_LIMIT, limit), replace(job, follows=True), *requests.read_state(self.config)]
+            states.append(requests.state_of(self.config, self._run(stop)[2:]))
+        return replace(outcome, trajectory=np.array(states, np.int16))
+
+    def _run(self, jobs: list[Request]) -> list[Reply]:
+        # A chip learns faster than the line could bring it the weights; a simulator is the other way round.
+        return self._connection.run(self._fingerprint, self._write if self._connection.simulated else self._learn, jobs)
+
+    @cached_property
+    def _fingerprint(self) -> int:
+        return fingerprint_of(self._contents.pictures.images.tobytes(), str(self._contents.margin))
+
+    def _learn(self, device: Device) -> None:
+        contents, images = self._contents, self._contents.pictures.images
+        limit = min(contents.recipe.iteration_limit, ITERATION_LIMIT)
+        replies = device.run(requests.store(self.config, images) + requests.learn(len(images), contents.margin, limit))
+        result = requests.result_of(replies[-1])
+        if (result.status, result.count) != (Status.OK, contents.iterations):
+            raise GraymemError(
+                f"the gateware's learning ended as {Status(result.status).name} after {result.count:,} iterations, "
+                f"and the model's as OK after {contents.iterations:,}; store the images again for this gateware"
+            )
+        self._learning_cycles = sum(reply.cycles for reply in replies)
+
+    def _write(self, device: Device) -> None:
+        config, images = self.config, self._contents.pictures.images
+        patterns = requests.store(config, images) if config.dense else []
+        table = requests.write_weights(config, requests.expected_table(config, self._contents.weights))
+        device.run([*patterns, *table, Request(Op.VOUCH, len(images))])
+
+
+@contextmanager
+def open_gateware(target: Target, contents: Contents, dense: bool | None) -> Iterator[Gateware]:
+    """`dense` is the engine that the user asked for, if any."""
+    with connect(target, MemoryConfig, lambda: sized_config(contents, dense)) as connection:
+        if dense not in (None, connection.config.dense):
+            raise GraymemError(f"this gateware has the {connection.config.engine} engine; leave --engine out")
+        yield Gateware(connection, contents)

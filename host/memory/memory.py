@@ -1,0 +1,279 @@
+"""The image memory's API."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..images import Size
+from ..model import tiles
+from ..model.arrays import Array, Levels, Mask, as_levels
+from ..model.config import ITERATION_LIMIT, STEP_LIMIT, MemoryConfig, Network, margin_for
+from ..model.errors import GraymemError, check_range
+from ..model.gray import planes_for
+from ..names import kept_after_removing, new_names
+from ..output import PathLike
+from ..target import Target, as_target
+from .contents import Contents, Pictures, Recipe
+from .fitting import check_fit, check_network, is_dense
+from .recalling import BackEnd, Model, Options, restore
+from .results import reassembled
+from .storing import duplicates, store
+
+
+class ImageMemory:
+    """Stored images, and the weights that restore them. Make one with `learn` or `load`."""
+
+    def __init__(self, contents: Contents) -> None:
+        self.contents = contents
+        self.cycles: int | None = None  # of learning, if that ran on gateware
+
+    @classmethod
+    def learn(
+        cls,
+        images: ArrayLike,
+        levels: int = 16,
+        coupled: bool | None = None,
+        delta: float | None = None,
+        eta: float = 0.1,
+        *,
+        names: Sequence[str] | None = None,
+        tile: Size | None = None,
+        on: Any = "model",
+        preset: str | None = None,
+        board: str | None = None,
+        engine: str | None = None,
+        weight_bits: int | None = None,
+        iteration_limit: int = ITERATION_LIMIT,
+        fraction_bits: int = 3,
+        step_shift: int = 3,
+    ) -> "ImageMemory":
+        """Store (count, height, width) images of levels `0..levels-1`. docs/api.md explains the options.
+
+        Planes are coupled unless `coupled` is False or the engine is the dense one.
+        """
+        planes, target, dense = planes_for(levels), as_target(on, preset), is_dense(engine)
+        whole = _stack(images, levels)
+        chip = target.fixed_config(MemoryConfig)
+        if coupled is None:
+            coupled = chip.coupled if chip else not dense
+        if coupled and dense:
+            raise GraymemError("the dense engine has independent planes; leave `coupled` out, or use the factored one")
+        width, height = tile or (whole.shape[2], whole.shape[1])
+        network = Network(
+            width=width, height=height, planes=planes, coupled=coupled, fraction_bits=fraction_bits, step_shift=step_shift
+        )
+        pictures = Pictures(network, whole, new_names(names, len(whole), ()))
+        if board is not None:
+            if chip is not None:
+                raise GraymemError("a preset or a port already says which gateware is meant; leave the board out")
+            from ..boards.planner import plan_for
+
+            chip = plan_for(board, network, len(pictures.images), dense=bool(dense), weight_bits=weight_bits).config
+
+        margin = None if delta is None else margin_for(delta, eta)
+        recipe = Recipe(margin, iteration_limit, bool(dense), weight_bits)
+        if chip is not None:
+            check_network(network, chip)
+            if dense not in (None, chip.dense) or weight_bits not in (None, chip.weight_bits):
+                raise GraymemError(f"the gateware has the {chip.engine} engine with {chip.weight_bits} bits; leave both out")
+            recipe = Recipe(margin, iteration_limit, chip.dense, chip.weight_bits, chip.capacity)
+        memory = cls(store(pictures, recipe))
+        if not target.is_model:
+            from .gateware import open_gateware
+
+            with open_gateware(target, memory.contents, dense) as gateware:
+                memory.cycles = gateware.learn()
+        return memory
+
+    def recall(
+        self,
+        probe: ArrayLike,
+        known: ArrayLike | None = None,
+        *,
+        on: Any = "model",
+        preset: str | None = None,
+        engine: str | None = None,
+        retry: bool | None = None,
+        graded: bool = False,
+        step_limit: int = STEP_LIMIT,
+        trace: bool = False,
+    ) -> Any:
+        """A `Recalled` for one probe, or a list of them for a stack. `known` is False where a pixel is missing.
+
+        `retry`, the default with coupled planes, gives a probe that fails a second run, smoothed.
+        """
+        pictures, options = self.contents.pictures, Options(graded, step_limit, trace)
+        probes, mask = self._probes(probe, known)
+        single, size = probes.ndim == 2, pictures.network.size
+        probes = tiles.cut(probes.reshape(-1, *self.shape), size)
+        mask = None if mask is None else tiles.cut(mask.reshape(-1, *self.shape), size)
+        with self._back_end(as_target(on, preset), is_dense(engine)) as back_end:
+            results = restore(back_end, pictures, probes, mask, options, self.coupled if retry is None else retry)
+        if (each := pictures.tiles_each) > 1:
+            results = [reassembled(pictures, results[start : start + each]) for start in range(0, len(results), each)]
+        return results[0] if single else results
+
+    def add(self, images: ArrayLike, names: Sequence[str] | None = None) -> None:
+        """Store more images. Everything is learnt again, so the result is as if they had come together."""
+        more = _stack(images, self.levels)
+        self._check_shape(more, "the images")
+        self._relearn(np.concatenate([self.images, more]), self.names + new_names(names, len(more), self.names))
+
+    def remove(self, images: str | int | Iterable[str | int]) -> None:
+        """Forget images, by name or index. Those after them move up."""
+        keep = kept_after_removing(images, self.names)
+        self._relearn(self.images[keep], tuple(itertools.compress(self.names, keep)))
+
+    def save(self, path: PathLike) -> None:
+        self.contents.save(path)
+
+    @classmethod
+    def load(cls, path: PathLike) -> "ImageMemory":
+        return cls(Contents.load(path))
+
+    def weights(self, layer: int = 0) -> Array:
+        """The integer matrix N of one layer. The paper's weights are η N."""
+        return self.contents.weights.dense(layer)
+
+    def patterns(self, layer: int = 0) -> Array:
+        """One layer's (images, neurons) patterns of ±1."""
+        check_range("layer", layer, 0, self.network.layers - 1)
+        return np.array(self.contents.weights.patterns[layer])
+
+    def counters(self, layer: int = 0) -> Array:
+        """One layer's (neurons, images) counters: how often each constraint was weak."""
+        check_range("layer", layer, 0, self.network.layers - 1)
+        return self.contents.weights.counters[layer].T.astype(np.int64)
+
+    def margins(self) -> Array:
+        """Each image's smallest margin, in counts."""
+        least = self.contents.weights.margins().min(axis=(0, 2))
+        return np.asarray(least.reshape(len(self), -1).min(axis=1), np.int64)
+
+    def summary(self) -> dict[str, Any]:
+        """What `graymem info` shows."""
+        network = self.network
+        return {
+            "images": len(self),
+            "width": self.size[0],
+            "height": self.size[1],
+            "tiles": len(self.contents.pictures.images),
+            "levels": self.levels,
+            "coupled": self.coupled,
+            "fraction_bits": network.fraction_bits,
+            "step_shift": network.step_shift,
+            "margin": self.margin,
+            "iterations": self.iterations,
+            "counter_bits": self.counter_bits,
+            "weight_bits": self.weight_bits,
+            "duplicates": [[self.names[number] for number in group] for group in self.duplicates],
+        }
+
+    @property
+    def images(self) -> Levels:
+        return self.contents.pictures.whole
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.contents.pictures.names
+
+    @property
+    def duplicates(self) -> list[list[int]]:
+        """Groups of images that are the same. Recall names the first of a group."""
+        return duplicates(self.images)
+
+    @property
+    def network(self) -> Network:
+        return self.contents.pictures.network
+
+    @property
+    def size(self) -> Size:
+        return self.contents.pictures.size
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.size[1], self.size[0]
+
+    @property
+    def levels(self) -> int:
+        return self.network.levels
+
+    @property
+    def coupled(self) -> bool:
+        return self.network.coupled
+
+    @property
+    def margin(self) -> int:
+        """D."""
+        return self.contents.margin
+
+    @property
+    def iterations(self) -> int:
+        return self.contents.iterations
+
+    @property
+    def weight_bits(self) -> int:
+        return self.contents.weights.weight_bits
+
+    @property
+    def counter_bits(self) -> int:
+        return self.contents.weights.counter_bits
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __repr__(self) -> str:
+        return f"<ImageMemory of {len(self):,} images: {self.network.describe()}>"
+
+    @cached_property
+    def _model(self) -> Model:
+        return Model(self.contents)
+
+    @contextmanager
+    def _back_end(self, target: Target, dense: bool | None) -> Iterator[BackEnd]:
+        if target.is_model:
+            if chip := target.preset_config(MemoryConfig):
+                check_fit(self.contents, chip)
+            yield self._model
+            return
+        from .gateware import open_gateware
+
+        with open_gateware(target, self.contents, dense) as gateware:
+            yield gateware
+
+    def _relearn(self, images: Levels, names: tuple[str, ...]) -> None:
+        self.contents = store(Pictures(self.network, images, names), self.contents.recipe)
+        self.cycles = None
+        self.__dict__.pop("_model", None)
+
+    def _probes(self, probe: ArrayLike, known: ArrayLike | None) -> tuple[Levels, Mask | None]:
+        if known is None:
+            probes = as_levels(probe, self.levels, "the probe")
+            self._check_shape(probes, "the probe")
+            return probes, None
+        mask, values = np.asarray(known), np.asarray(probe)
+        self._check_shape(values, "the probe")
+        if mask.shape not in (self.shape, values.shape) or not np.isin(mask, (0, 1)).all():
+            raise GraymemError(f"`known` is an array of True and False in the shape {self.shape}, or the probes' shape")
+        mask = np.broadcast_to(mask.astype(bool), values.shape)
+        # What stands in for a missing pixel, NaN or -1 perhaps, is never looked at.
+        return as_levels(np.where(mask, values, 0), self.levels, "the probe"), mask
+
+    def _check_shape(self, images: Array, what: str) -> None:
+        if images.ndim not in (2, 3) or images.shape[-2:] != self.shape:
+            raise GraymemError(
+                f"{what} must have the shape {self.shape}, or be a stack of those, not {images.shape}; "
+                f"read_image(path, size={self.size}, levels={self.levels}) scales a file to fit"
+            )
+
+
+def _stack(images: ArrayLike, levels: int) -> Levels:
+    stack = as_levels(images, levels, "the images")
+    if stack.ndim not in (2, 3):
+        raise GraymemError(f"images come in the shape (count, height, width), not {stack.shape}")
+    return np.array(stack, ndmin=3, order="C")

@@ -1,0 +1,106 @@
+"""Learning a set of pictures, and saying why when that cannot be done."""
+
+from fractions import Fraction
+
+import numpy as np
+
+from ..model.arrays import Array
+from ..model.config import Status
+from ..model.errors import GraymemError
+from ..model.learning import Learnt, learn
+from ..model.progress import activity
+from ..model.weights import Weights, gram, to_patterns
+from .contents import Contents, Pictures, Recipe
+
+_NAMES_SHOWN = 8
+
+
+def store(pictures: Pictures, recipe: Recipe) -> Contents:
+    """With a chip's widths and no margin asked for, take the largest floor(D × (3/4)^t) that fits."""
+    count = len(pictures.images)
+    if recipe.capacity is not None and count > recipe.capacity:
+        raise GraymemError(f"the chip holds {recipe.capacity} images, not {count}; 'graymem plan' shows what fits")
+    patterns = to_patterns(pictures.images, pictures.network)
+    _refuse_contradictions(pictures, patterns)
+
+    wanted = recipe.margin or pictures.network.default_margin(count)
+    widths = {"weight_bits" if recipe.dense else "counter_bits": recipe.weight_bits}
+    exact = Fraction(wanted)
+    with activity("learning"):
+        while True:
+            learnt = learn(patterns, int(exact), iteration_limit=recipe.iteration_limit, give_up=True, **widths)
+            if learnt.status == Status.OK:
+                return Contents(pictures, recipe, learnt.weights, int(exact), learnt.iterations)
+            if learnt.status == Status.NOT_CONVERGED:
+                raise _still_weak(pictures, learnt, int(exact))
+            if recipe.margin is not None or exact * 3 / 4 < 1:
+                raise _too_narrow(pictures, patterns, recipe, wanted)
+            exact *= Fraction(3, 4)
+
+
+def duplicates(images: Array) -> list[list[int]]:
+    """Groups of images that are the same."""
+    groups: dict[bytes, list[int]] = {}
+    for number, image in enumerate(images):
+        groups.setdefault(image.tobytes(), []).append(number)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def bits_needed(weights: Weights, dense: bool) -> int:
+    return weights.weight_bits if dense else weights.counter_bits
+
+
+def _refuse_contradictions(pictures: Pictures, patterns: Array) -> None:
+    """Where two patterns differ in one neuron alone, that neuron sees the same input and must give two answers."""
+    network = pictures.network
+    for layer, bits in enumerate(patterns):
+        overlaps = gram(bits)
+        for first, second in np.argwhere(np.triu(np.abs(overlaps) == network.neurons - 2, 1))[:1]:
+            alike = overlaps[first, second] >= 0
+            neuron = int(np.flatnonzero((bits[first] != bits[second]) == alike)[0])
+            plane, pixel = divmod(layer * network.neurons + neuron, network.pixels)
+            where = f"row {pixel // network.width}, column {pixel % network.width} of plane {plane}"
+            scope = "" if network.coupled else f" in plane {plane}"
+            raise GraymemError(
+                f"{pictures.label(first)} and {pictures.label(second)} contradict each other:{scope} they are "
+                f"{'the same' if alike else 'opposites'} but for one bit, at {where}; leave one out{_couple(pictures)}"
+            )
+
+
+def _still_weak(pictures: Pictures, learnt: Learnt, margin: int) -> GraymemError:
+    stopped = learnt.row_iterations == learnt.iterations
+    weak = (learnt.weights.margins() < margin) & stopped[:, None]
+    images = np.flatnonzero(weak.any(axis=(0, 2)))
+    # Rows that never end swing between weak images, so add those that have been weak most of the time.
+    often = (learnt.weights.counters > learnt.iterations / 8) & weak.any(axis=1, keepdims=True)
+    images = np.union1d(images, np.flatnonzero(often.any(axis=(0, 2))))
+    planes = np.flatnonzero(weak.any(axis=1).reshape(pictures.network.planes, -1).any(axis=1))
+    names = ", ".join(pictures.label(image) for image in images[:_NAMES_SHOWN])
+    more = f" and {len(images) - _NAMES_SHOWN} more" if len(images) > _NAMES_SHOWN else ""
+    return GraymemError(
+        f"learning did not converge in {learnt.iterations:,} iterations: still weak in plane "
+        f"{', '.join(map(str, planes))} are {names}{more}; leave some out, use a larger --size or a smaller --delta"
+        f"{_couple(pictures)}"
+    )
+
+
+def _too_narrow(pictures: Pictures, patterns: Array, recipe: Recipe, margin: int) -> GraymemError:
+    unlimited = learn(patterns, margin, iteration_limit=recipe.iteration_limit, give_up=True)
+    if unlimited.status != Status.OK:
+        return _still_weak(pictures, unlimited, margin)
+    assert recipe.weight_bits is not None
+    counters = unlimited.weights.counters
+    layer, _, neuron = np.unravel_index(counters.argmax(), counters.shape)
+    hardest = sorted(np.argsort(counters[layer, :, neuron], kind="stable")[-2:])
+    plane = (layer * pictures.network.neurons + neuron) // pictures.network.pixels
+    bits = max(recipe.weight_bits + 1, bits_needed(unlimited.weights, recipe.dense))
+    remedy = "leave one out or use wider ones" if recipe.margin is None else "lower --delta, or leave it out"
+    return GraymemError(
+        f"{'weights' if recipe.dense else 'counters'} of {recipe.weight_bits} bits overflow: "
+        f"{' and '.join(map(pictures.label, hardest))} are the most alike (plane {plane}), and need {bits} bits "
+        f"at a margin of {margin:,}; {remedy}"
+    )
+
+
+def _couple(pictures: Pictures) -> str:
+    return "" if pictures.network.coupled or pictures.network.planes == 1 else ", or store with coupled planes"

@@ -1,0 +1,1 @@
+"""Both papers' experiments, and those that they left open. Each module has `run(folder, seed, quick)`."""

@@ -1,0 +1,39 @@
+"""Bytes waiting in a ring of RAM."""
+
+from typing import Any
+
+from amaranth import Module, Signal, Value
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from ..ram import DualPortRam
+
+
+def drain(m: Module, ring: DualPortRam, end: Value, o: Any) -> Value:
+    """Give `o` the ring's bytes up to `end`, one every two cycles at most. Gives the place of the next."""
+    tail, waiting = Signal.like(end, name="tail"), Signal()
+    m.d.comb += ring.read.eq(waiting & ~o.valid), ring.read_address.eq(tail), o.payload.eq(ring.read_data)
+    m.d.sync += waiting.eq(tail != end), o.valid.eq(ring.read | (o.valid & ~o.ready))
+    with m.If(ring.read):
+        m.d.sync += tail.eq(tail + 1)
+    return tail
+
+
+class ReceiveQueue(wiring.Component):
+    """Holds `depth` - 1 bytes. It has no way to say that it is full: an overrun loses bytes, which the CRC shows."""
+
+    def __init__(self, depth: int) -> None:
+        if depth & (depth - 1):
+            raise ValueError(f"depth must be a power of two, not {depth}")
+        self._depth = depth
+        super().__init__({"i": In(stream.Signature(8, always_ready=True)), "o": Out(stream.Signature(8))})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        m.submodules.ring = ring = DualPortRam(depth=self._depth, width=8)
+        head = Signal(range(self._depth))
+        m.d.comb += ring.write.eq(self.i.valid), ring.write_address.eq(head), ring.write_data.eq(self.i.payload)
+        with m.If(self.i.valid):
+            m.d.sync += head.eq(head + 1)
+        drain(m, ring, head, self.o)
+        return m

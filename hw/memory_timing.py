@@ -1,0 +1,57 @@
+"""The memory core's cycle counts, as `hw.stopwatch` takes them. They are exact; the tests hold the gateware to them."""
+
+import numpy as np
+
+from ..model.config import MemoryConfig
+from ..model.learning import Learnt
+from .dense.matcher import Matcher
+from .dense.row import weight_stage
+from .dense.sweep import dense_sweep_latency
+from .factored.judge import Judge
+from .factored.margins import blocks
+from .factored.overlaps import gather_latency
+from .factored.sweep import update_latency
+from .memory.table import READ_LATENCY
+
+_COMMAND = 6  # to check a command, and to report on it
+
+
+def _sweep_cycles(config: MemoryConfig) -> int:
+    """From a sweep's first pixel to its verdict."""
+    if config.dense:
+        return config.words + dense_sweep_latency(config) + Matcher.LATENCY
+    pipeline = READ_LATENCY + update_latency(config) + config.groups + gather_latency(config)
+    return config.words + pipeline + 2 * config.groups * config.lanes + Judge.LATENCY
+
+
+def step_cycles(config: MemoryConfig) -> int:
+    return _sweep_cycles(config) + 2
+
+
+def recall_cycles(config: MemoryConfig, sweeps: int) -> int:
+    """First pixel in to last pixel out. `sweeps` is the steps, and one more if only an idle sweep showed rest."""
+    loading = config.pixels + 1 + Matcher.LATENCY if config.dense else _sweep_cycles(config)
+    return _COMMAND + loading + sweeps * step_cycles(config) + config.pixels + 3
+
+
+def store_cycles(config: MemoryConfig, slot: int) -> int:
+    return _COMMAND + config.pixels + (0 if config.dense else slot // config.lanes + 2)
+
+
+def dense_iteration_cycles(config: MemoryConfig) -> int:
+    """One iteration of one row. A row takes as long again, once, to go into the table."""
+    return config.pixels + weight_stage(config) + 5
+
+
+def learning_cycles(config: MemoryConfig, learnt: Learnt) -> int:
+    """For learning that converges."""
+    iterations = learnt.row_iterations.reshape(config.planes, config.pixels).astype(np.int64)
+    if config.dense:
+        passes = int(iterations.max(axis=0).sum()) + config.pixels
+        return _COMMAND + 1 + config.pixels + passes * dense_iteration_cycles(config)
+    gram = learnt.weights.patterns.shape[1] * (_sweep_cycles(config) + 1)
+    constraints = learnt.weights.totals.reshape(config.planes, config.pixels)
+    turnaround = 8 + 2 * (config.groups > 1)
+    rows = constraints * blocks(config) + iterations * (config.groups + turnaround) + config.groups + 10
+    learners = 1 if config.shared_learner else config.planes
+    return _COMMAND + 4 + gram + learners + int(rows.reshape(learners, -1).sum(axis=1).max())

@@ -1,0 +1,64 @@
+"""Exported Verilog, in the simulators that users have."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from graymem import ImageMemory, generate
+
+
+def simulate(tool, name="graymem_core"):
+    if shutil.which(tool) is None:
+        pytest.skip(f"{tool} is not installed")
+    sources = [f"{name}_tb.v", f"{name}.v"]
+    commands = {
+        "iverilog": [["iverilog", "-g2012", "-o", "tb", *sources], ["vvp", "tb"]],
+        "verilator": [["verilator", "--binary", "-Wno-lint", "-o", "tb", *sources], ["obj_dir/tb"]],
+    }
+    compile_, run = commands[tool]
+    subprocess.run(compile_, check=True, capture_output=True)
+    return subprocess.run(run, capture_output=True, text=True, check=False).stdout
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--size 5x3 --images 5 --lanes 2",
+        "--size 3x3 --images 7 --lanes 2 --learn-words 2 --shared-learner --levels 8 --weight-bits 3",
+        "--size 3x4 --images 3 --lanes 3 --independent --levels 256 --fraction-bits 5 --step-shift 8",
+        "--size 5x2 --images 3 --lanes 3 --engine dense --weight-bits 7",
+    ],
+)
+def test_any_core_passes_its_testbench(graymem, options):
+    graymem("export", *options.split())
+    assert "PASS" in simulate("iverilog")
+
+
+@pytest.mark.parametrize("engine", ["dense", "factored"])
+def test_a_preloaded_core_recalls_from_power_up(graymem, engine):
+    ImageMemory.learn(generate(3, (6, 5)), engine=engine).save("m.gmem")
+    graymem("export", "m.gmem", "--lanes", 2, "-o", "faces.v")
+    commands = {line[-1] for line in Path("faces_stimulus.hex").read_text().split() if line[0] == "1"}
+    assert commands == {"0", "5", "a"}  # recall, read the state, set the step limit
+    assert "PASS" in simulate("iverilog", "faces")
+
+
+def test_the_testbench_finds_a_wrong_pixel_and_an_x(graymem):
+    graymem("export", "--size", "3x3", "--images", 2)
+    vectors, core = Path("graymem_core_expected.hex"), Path("graymem_core.v")
+    good = vectors.read_text()
+    lines = good.split()
+    lines[10] = lines[10][:-1] + ("1" if lines[10][-1] == "0" else "0")
+    vectors.write_text("\n".join(lines))
+    assert "FAIL: output 10" in simulate("iverilog")
+    vectors.write_text(good)
+    core.write_text(core.read_text().replace("endmodule", "assign m_axis_data_tlast = 1'bx;\nendmodule"))
+    assert "is X" in simulate("iverilog")
+
+
+@pytest.mark.slow
+def test_a_preset_in_verilator(graymem):
+    graymem("export", "icebreaker")
+    assert "PASS" in simulate("verilator")

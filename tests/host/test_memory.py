@@ -1,0 +1,220 @@
+import numpy as np
+import pytest
+
+from graymem import GraymemError, ImageMemory, damage, generate, samples
+from graymem.memory.evaluation import DAMAGES, mean_of, nearest_neighbour, noise, noise_tolerance, trial
+from graymem.model.learning import learn
+from graymem.model.weights import to_patterns
+from graymem.reproduce.quality import hard_sets
+
+IMAGES = generate(6, (12, 10))
+
+
+@pytest.fixture(scope="module")
+def photographs():
+    return {levels: [ImageMemory.learn(samples.photographs(32, (50, 50), levels, seed=seed), levels) for seed in range(8)] for levels in (16, 256)}
+
+
+@pytest.mark.parametrize(
+    ("name", "levels", "least"),
+    [
+        *((f"noise, sigma {sigma}", levels, least) for sigma, least in ((1.7, 99), (3.4, 95)) for levels in (16, 256)),
+        ("30% salt and pepper", 16, 95),
+        ("25% blacked out", 16, 95),
+        ("50% missing, masked", 16, 99),
+    ],
+)
+def test_recall_quality(photographs, name, levels, least):
+    rng = np.random.default_rng(0)
+    figures = mean_of(trial(memory, DAMAGES[name], rng) for memory in photographs[levels])
+    assert figures["restored"] >= least
+    assert figures["wrong"] <= 0.5
+
+
+def test_strangers_and_pure_noise_do_not_match(photographs):
+    rng, verdicts = np.random.default_rng(0), []
+    for memory in photographs[16]:
+        verdicts += [result.verdict for result in memory.recall(samples.photographs(24, (50, 50), seed=rng, sources=samples.TUNING))]
+        assert trial(memory, noise(40), rng)["wrong"] == 0
+    assert verdicts.count("match") <= 0.01 * len(verdicts)
+
+
+@pytest.mark.parametrize("side", [11, 50, pytest.param(200, marks=pytest.mark.slow)])
+def test_similar_images_store_and_are_rarely_mistaken(side):
+    rng = np.random.default_rng(0)
+    for images in hard_sets((side,)).values():
+        memory = ImageMemory.learn(images)
+        assert all(result.verdict == "match" for result in memory.recall(images))
+        for spoil in [*DAMAGES.values(), noise(8), noise(30)]:
+            assert mean_of(trial(memory, spoil, rng) for _ in range(8 if side == 11 else 1))["wrong"] <= 2
+
+
+@pytest.mark.parametrize("graded", [False, True])
+@pytest.mark.parametrize("levels", [2, 16, 256])
+def test_flat_images_store_and_exact_copies_match(levels, graded):
+    images = np.arange(min(levels, 16))[:, None, None] * np.ones((9, 9), int)
+    assert [result.index for result in ImageMemory.learn(images, levels).recall(images, graded=graded)] == list(range(len(images)))
+
+
+def test_a_probe_that_cannot_tell_two_images_apart_is_unknown():
+    images = samples.video_frames(2, (30, 30))
+    result = ImageMemory.learn(images).recall(images[0], known=images[0] == images[1])
+    assert (result.verdict != "match", result.index, result.name) == (True, None, None)
+
+
+def test_verdicts_come_with_their_reasons():
+    memory = ImageMemory.learn(IMAGES)
+    nothing = memory.recall(IMAGES[0], known=np.zeros((10, 12), bool))
+    assert (nothing.verdict, nothing.reason) == ("unknown", "it settled on no stored image")
+    assert memory.recall(IMAGES[0] ^ 1, step_limit=0).verdict == "unsettled"
+    match = memory.recall(damage.salt_and_pepper(IMAGES[3], 0.1))
+    assert (match.verdict, match.index, match.name, match.candidate) == ("match", 3, "3", 3)
+    assert 0.8 < match.evidence.equal < 1 < match.evidence.rival_score
+
+
+def test_the_second_try_is_kept_only_if_it_matches(photographs):
+    memory = photographs[16][0]
+    probes = damage.gaussian(memory.images, 7)
+    pairs = list(zip(memory.recall(probes, retry=False), memory.recall(probes), strict=True))
+    assert {(once.verdict == "match", twice.verdict == "match", twice.smoothed) for once, twice in pairs} >= {(False, True, True), (False, False, False)}
+    for once, twice in pairs:
+        assert twice.smoothed or (np.array_equal(once.image, twice.image) and once.steps == twice.steps)
+    independent = ImageMemory.learn(generate(8, (30, 30)), coupled=False)
+    assert not any(result.smoothed for result in independent.recall(damage.gaussian(independent.images, 2)))
+
+
+def test_missing_pixels_may_hold_anything():
+    probe, known = damage.drop_pixels(IMAGES[2], 0.5)
+    assert ImageMemory.learn(IMAGES).recall(np.where(known, probe, np.nan), known).index == 2
+
+
+def test_the_memory_does_not_share_its_input():
+    images = IMAGES.copy()
+    memory = ImageMemory.learn(images)
+    images[:] = 0
+    assert memory.recall(IMAGES[1]).index == 1
+
+
+def test_duplicates_are_reported_and_the_first_is_named():
+    memory = ImageMemory.learn(IMAGES[[0, 1, 0]])
+    assert memory.duplicates == [[0, 2]]
+    assert memory.recall(damage.salt_and_pepper(IMAGES[0], 0.1)).index == 0
+
+
+@pytest.mark.parametrize("coupled", [False, True])
+def test_a_contradicting_pair_is_named_with_its_plane(coupled):
+    images = IMAGES[[0, 1, 1]]
+    images[2, 3, 4] ^= 0b111  # one bit of the Gray code
+    with pytest.raises(GraymemError, match=r"b\.png and c\.png contradict.*row 3, column 4 of plane 2"):
+        ImageMemory.learn(images, coupled=coupled, names=["a.png", "b.png", "c.png"])
+
+
+def test_a_contradiction_among_four_names_all_four():
+    images = np.random.default_rng(0).integers(2, size=(5, 6, 6))
+    images[1:] = images[1]
+    images[1:, 0, :4] = [[0, 0, 0, 0], [1, 1, 0, 0], [1, 0, 1, 1], [0, 1, 1, 1]]  # an exclusive or
+    with pytest.raises(GraymemError, match="still weak in plane 0 are 1, 2, 3, 4;"):
+        ImageMemory.learn(images, 2, iteration_limit=2000)
+
+
+def test_the_margin_is_the_largest_that_fits():
+    images = samples.video_frames(6, (20, 20))
+    memory = ImageMemory.learn(images, weight_bits=5)
+    wanted, patterns = memory.network.default_margin(6), to_patterns(images, memory.network)
+    margins = (wanted * 3**t // 4**t for t in range(40))
+    assert wanted > memory.margin == next(margin for margin in margins if not learn(patterns, margin, counter_bits=5).status)
+
+
+def test_images_too_alike_for_the_counters_are_named_with_the_bits_needed():
+    images = IMAGES[[0, 1, 2, 1]]
+    images[3, 0, :3] ^= 1
+    bits = ImageMemory.learn(images, delta=100).counter_bits
+    with pytest.raises(GraymemError, match=f"1 and 3 are the most alike.*need {bits} bits"):
+        ImageMemory.learn(images, delta=100, weight_bits=4)
+
+
+def test_add_and_remove_give_what_learning_at_once_would():
+    memory = ImageMemory.learn(IMAGES[:4], names=list("abcd"))
+    memory.recall(IMAGES[0])
+    memory.add(IMAGES[4:], ["e", "f"])
+    memory.remove(["b", 2])
+    assert memory.names == tuple("adef")
+    assert memory.recall(IMAGES[5]).name == "f"
+    np.testing.assert_array_equal(memory.weights(0), ImageMemory.learn(IMAGES[[0, 3, 4, 5]]).weights(0))
+
+    near_copy = IMAGES[0].copy()
+    near_copy[0, 0] ^= 1
+    for change in (lambda: memory.add(near_copy), lambda: memory.add(IMAGES[1], ["a"]), lambda: memory.remove(range(4))):
+        with pytest.raises(GraymemError):
+            change()
+    assert memory.names == tuple("adef")
+
+
+def test_tiles_are_reassembled_and_a_patchwork_is_no_match():
+    pictures = samples.photographs(2, (60, 40))
+    memory = ImageMemory.learn(pictures, tile=(20, 20))
+    result = memory.recall(damage.salt_and_pepper(pictures[1], 0.2), trace=True)
+    assert (result.index, len(result.tiles), result.trajectory.shape[1:]) == (1, 6, (4, 40, 60))
+    np.testing.assert_array_equal(result.trajectory[-1, 3] > 0, pictures[1] > 7)
+    patchwork = memory.recall(np.vstack([pictures[0, :20], pictures[1, 20:]]))
+    assert (patchwork.verdict, {tile.verdict for tile in patchwork.tiles}) == ("unknown", {"match"})
+
+
+def test_large_pictures_are_stored_whole():
+    pictures = samples.photographs(4, (512, 512))
+    assert ImageMemory.learn(pictures).recall(damage.gaussian(pictures[2], 1.7)).index == 2
+
+
+def test_noise_tolerance_tells_photographs_from_near_copies(photographs):
+    assert noise_tolerance(photographs[16][0]) >= 2.5
+    assert noise_tolerance(ImageMemory.learn(samples.video_frames(8, (11, 11)))) <= 1
+
+
+def test_nearest_neighbour_by_either_distance():
+    images, probe = np.uint8([[[0, 0, 0, 6]], [[2, 2, 2, 2]]]), np.zeros((1, 1, 4), np.uint8)
+    assert [nearest_neighbour(images, probe, None, power)[0] for power in (1, 2)] == [0, 1]
+
+
+@pytest.mark.parametrize("engine", ["dense", "factored"])
+def test_the_simulator_gives_the_models_answers(engine):
+    images = generate(3, (6, 6))
+    memory = ImageMemory.learn(images, on="sim", engine=engine)
+    assert (memory.coupled, memory.cycles > 108) == (engine == "factored", True)
+    other = ImageMemory.learn(generate(3, (6, 6), seed=2), engine=engine)
+    for held in (memory, other, memory):
+        probes = damage.salt_and_pepper(held.images, 0.15)
+        for ours, model in zip(held.recall(probes, on="sim", trace=True), held.recall(probes, trace=True), strict=True):
+            assert (ours.verdict, ours.index, model.cycles, ours.cycles > 72) == (model.verdict, model.index, None, True)
+            np.testing.assert_array_equal(ours.trajectory, model.trajectory)
+
+
+@pytest.mark.parametrize(
+    ("images", "options", "message"),
+    [
+        (IMAGES * 16, {}, "array // 16"),
+        (IMAGES / 15, {}, "np.rint"),
+        (IMAGES.astype(int) - 1, {}, "np.clip"),
+        ([IMAGES[0], IMAGES[0, :5]], {}, "differ in size"),
+        (["a.png"], {}, "read_image"),
+        ([], {}, "empty"),
+        (IMAGES, {"levels": 10}, "levels must be"),
+        (IMAGES, {"names": ["a"]}, "one string for each"),
+        (IMAGES, {"engine": "dense", "coupled": True}, "independent planes"),
+        (IMAGES, {"preset": "icebreaker"}, "gateware is 25x25"),
+        (IMAGES, {"tile": (5, 5)}, "do not divide"),
+        (np.zeros((1, 1, 1)), {}, "2 to"),
+        (np.broadcast_to(np.uint8(0), (4097, 2, 2)), {}, "4,096"),
+        (np.broadcast_to(np.uint8(0), (17, 2048, 2048)), {}, "pass the limit"),
+    ],
+)
+def test_bad_input_is_refused_with_the_remedy(images, options, message):
+    with pytest.raises(GraymemError, match=message):
+        ImageMemory.learn(images, **options)
+
+
+def test_bad_probes_are_refused():
+    memory = ImageMemory.learn(IMAGES)
+    with pytest.raises(GraymemError, match=r"size=\(12, 10\)"):
+        memory.recall(IMAGES[0].T)
+    with pytest.raises(GraymemError, match="True and False"):
+        memory.recall(IMAGES[0], known=IMAGES[0])

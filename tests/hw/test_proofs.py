@@ -1,0 +1,105 @@
+"""Yosys's SAT solver on the gateware. Each proof runs again with a planted bug, which it must find."""
+
+import pytest
+from amaranth import Assert, Assume, Cat, Module, Mux, ResetSignal, Signal
+from amaranth.back import rtlil
+from planted import with_bug
+
+from graymem import GraymemError, MemoryConfig
+from graymem.boards.tools import run_yosys
+from graymem.hw import memory_core
+from graymem.hw.factored import counters
+from graymem.hw.memory import dispatcher, update
+from graymem.hw.pipeline import delayed, delayed_flag
+from graymem.model.config import Network
+
+
+def holds(m, inputs, folder, method="-tempinduct -maxsteps 12"):
+    """Whether the assertions hold for any `inputs`: by induction for ever, unless `method` bounds the check."""
+    m.d.comb += Assume(~ResetSignal())
+    (folder / "top.il").write_text(rtlil.convert(m, ports=[getattr(port, "as_value", lambda p=port: p)() for port in inputs]))
+    script = "read_rtlil top.il; prep -flatten -top top; memory_map; opt -fast; async2sync; chformal -lower; "
+    try:
+        run_yosys(f"{script}sat {method} -prove-asserts -set-assumes -set-init-zero -verify", folder, "proving")
+    except GraymemError as error:
+        assert "proof did fail" in str(error)
+        assert "maximum number of time steps" not in (folder / "yosys.log").read_text()
+        return False
+    return True
+
+
+def update_is_its_definition(source, folder, fraction_bits=3, step_shift=3):
+    network, m = Network(width=2, height=1, fraction_bits=fraction_bits, step_shift=step_shift), Module()
+    m.submodules.update = part = source.SaturatingUpdate(network, 29)
+    one, size = network.one, (abs(part.sum) + (1 << step_shift >> 1)) >> step_shift
+    moved = part.state + Mux(part.keep, 0, Mux(part.sum < 0, -size, size))
+    wanted = delayed(m, Mux(moved > one, one, Mux(moved < -one, -one, moved)), part.LATENCY)
+    m.d.comb += Assume(abs(part.state) <= one)
+    with m.If(delayed_flag(m, 1, part.LATENCY)):
+        m.d.comb += Assert(part.updated == wanted), Assert(abs(part.updated) <= one)
+    return holds(m, [part.state, part.sum, part.keep], folder)
+
+
+def counter_never_wraps_unflagged(source, folder, bits):
+    """Unless `full` has been raised, a row's next word has the same signs, and counters that are not zero."""
+    m = Module()
+    m.submodules.counters = part = source.Counters(MemoryConfig(width=4, height=4, capacity=2, lanes=2, weight_bits=bits))
+    loaded, signs = Signal(), Signal(2)
+    with m.If(part.i.valid & part.loading):
+        m.d.sync += loaded.eq(1), signs.eq(~part.i.payload.bits)
+    # What the learner keeps to: it waits for a word's `full`, stops on it, and clears it only between rows.
+    with m.If(part.i.valid & ~part.loading):
+        m.d.comb += Assume(loaded & ~part.full & ~part.o.valid & (part.i.payload.bits == ~signs))
+    with m.If(part.clear):
+        m.d.sync += loaded.eq(0)
+    with m.If(loaded):
+        for entry, sign in zip(part.word, signs, strict=True):
+            m.d.comb += Assert((entry[-1] == sign) & entry[:-1].any())
+    # The invariant that carries the induction across idle cycles.
+    with m.If(loaded & ~part.o.valid & ~part.full):
+        m.d.comb += Assert(~Cat(tally.owed & (abs(tally.entry) == 2**bits - 1) for tally in part.tallies).any())
+    return holds(m, [part.i.valid, part.i.payload, part.loading, part.clear], folder)
+
+
+def outputs_hold_while_stalled(source, folder, dense, *, bounded):
+    """By induction for `o` and for the result's status. The rest of the result is checked from reset, bounded."""
+    config = MemoryConfig(width=2, height=1, planes=1, capacity=1, weight_bits=2, fraction_bits=0, dense=dense, coupled=False)
+    m = Module()
+    m.submodules.core = core = source.MemoryCore(config)
+    result = core.result.payload.as_value() if bounded else core.result.payload.status
+    for stream, payload in ((core.o, core.o.payload), (core.result, result)):
+        before = delayed(m, payload)
+        with m.If(delayed_flag(m, stream.valid & ~stream.ready)):
+            m.d.comb += Assert(stream.valid & (payload == before))
+    inputs = [core.command.valid, core.command.payload, core.i.valid, core.i.payload, core.o.ready, core.result.ready, core.abort]
+    return holds(m, inputs, folder, *["-tempinduct-baseonly -maxsteps 48"] * bounded)
+
+
+@pytest.mark.parametrize(("fraction_bits", "step_shift"), [(3, 3), (0, 0), (6, 9)])
+def test_update(tmp_path, fraction_bits, step_shift):
+    assert update_is_its_definition(update, tmp_path, fraction_bits, step_shift)
+
+
+def test_update_with_halves_rounded_up(tmp_path):
+    assert not update_is_its_definition(with_bug(update, "max(half - 1, 0)", "half"), tmp_path)
+
+
+@pytest.mark.parametrize("bits", [1, 2, 7])
+def test_counters(tmp_path, bits):
+    assert counter_never_wraps_unflagged(counters, tmp_path, bits)
+
+
+def test_counters_that_overlook_the_negative_limit(tmp_path):
+    assert not counter_never_wraps_unflagged(with_bug(counters, "tally.entry == -limit", "0"), tmp_path, 2)
+
+
+@pytest.mark.parametrize("dense", [False, True])
+@pytest.mark.parametrize("bounded", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_streams(tmp_path, dense, bounded):
+    assert outputs_hold_while_stalled(memory_core, tmp_path, dense, bounded=bounded)
+
+
+@pytest.mark.slow
+def test_streams_with_a_result_that_does_not_wait(tmp_path, monkeypatch):
+    monkeypatch.setattr(memory_core, "Dispatcher", with_bug(dispatcher, "m.If(self.status.ready)", "m.If(1)").Dispatcher)
+    assert not outputs_hold_while_stalled(memory_core, tmp_path, False, bounded=True)

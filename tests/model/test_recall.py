@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from oracles import equation_1, fixed_point_step
+
+from graymem import damage, generate
+from graymem.model.config import Network
+from graymem.model.learning import learn
+from graymem.model.recall import Dynamics, saturating_update, start_states
+from graymem.model.weights import Weights, to_patterns
+
+
+@given(st.integers(0, 2**32), st.integers(1, 3), st.booleans(), st.integers(0, 5), st.integers(0, 7), st.integers(1, 30))
+def test_recall_follows_the_contract(seed, planes, coupled, fraction_bits, step_shift, margin):
+    network = Network(width=3, height=2, planes=planes, coupled=coupled, fraction_bits=fraction_bits, step_shift=step_shift)
+    rng, limit = np.random.default_rng(seed), 6
+    images = rng.integers(network.levels, size=(6, 2, 3), dtype=np.uint8)
+    weights = learn(to_patterns(images[:3], network), margin, iteration_limit=20).weights
+    starts = start_states(images.reshape(6, -1), rng.random((6, 6)) < 0.9, network)
+
+    for start, outcome in zip(starts, Dynamics(weights, network).run(starts, step_limit=limit, trace=True), strict=True):
+        finals, steps, settled = [], 0, True
+        for layer, state in enumerate(start.reshape(network.layers, -1)):
+            stored = network.one * weights.patterns[layer].astype(int)
+            for taken in range(limit + 1):
+                if weights.proven and (stored == state).all(axis=1).any():
+                    break
+                if taken == limit:
+                    settled = False
+                    break
+                before, state = state, fixed_point_step(weights.dense(layer), state, fraction_bits, step_shift)
+                if (before == state).all():
+                    break
+            finals.append(state)
+            steps = max(steps, taken)
+        fits = [m for m in range(3) if (network.one * weights.patterns[:, m].astype(int) == finals).all()]
+        np.testing.assert_array_equal(outcome.trajectory[-1].ravel(), np.concatenate(finals))
+        assert (outcome.steps, outcome.settled) == (steps, settled)
+        assert outcome.candidate == (fits[0] if fits and settled else None)
+
+
+@pytest.mark.parametrize("kind", [np.float32, np.float64])
+def test_halves_round_away_from_zero(kind):
+    sums = np.array([-13, -12, -11, -4, -3, 0, 3, 4, 11, 12, 2**23, -(2**23)], kind)
+    updated = saturating_update(np.zeros_like(sums), sums, Network(width=2, height=1))
+    assert updated.tolist() == [-2, -2, -1, -1, 0, 0, 0, 1, 1, 2, 8, -8]
+
+
+def test_fine_fixed_point_follows_equation_1():
+    network = Network(width=8, height=8, planes=1, fraction_bits=14, step_shift=11)
+    images = generate(4, (8, 8), 2)
+    weights = learn(to_patterns(images, network), 200).weights
+    start = start_states(damage.salt_and_pepper(images[:1], 0.4, 2).reshape(1, -1), None, network)
+    (outcome,) = Dynamics(weights, network).run(start, trace=True)
+    x = start[0, 0] / network.one
+    assert outcome.steps > 10
+    for state in outcome.trajectory[1:, 0]:
+        x = equation_1(weights.dense(0), x, 2**-11)
+        np.testing.assert_allclose(state / network.one, x, atol=2e-3)
+
+
+def test_without_proof_a_stored_image_needs_a_sweep():
+    network, images = Network(width=5, height=5), generate(3, (5, 5))
+    proven = learn(to_patterns(images, network), 100).weights
+    start = start_states(images[1].reshape(1, -1), None, network)
+    unproven = Dynamics(Weights(proven.patterns, proven.counters), network)
+    assert Dynamics(proven, network).run(start, step_limit=0)[0].candidate == 1
+    assert not unproven.run(start, step_limit=0)[0].settled
+    assert unproven.run(start, step_limit=1)[0].candidate == 1
+
+
+def test_graded_start_halves_each_plane():
+    states = start_states(np.array([[10, 0]], np.uint8), None, Network(width=2, height=1), graded=True)
+    assert states[0].tolist() == [[1, -1], [2, -2], [4, -4], [8, -8]]
