@@ -3,6 +3,7 @@
 import bisect
 from collections.abc import Iterator
 from dataclasses import asdict, replace
+from typing import Any
 
 from ..model.config import MAX_IMAGES, MAX_PIXELS, MemoryConfig, Network
 from ..model.errors import GraymemError
@@ -31,14 +32,23 @@ def shortfalls(design: Design) -> list[str]:
 
 
 def best_design(
-    board: Board, network: Network, count: int, *, dense: bool = False, weight_bits: int | None = None, lanes: int | None = None
+    board: Board,
+    network: Network,
+    count: int,
+    *,
+    dense: bool = False,
+    weight_bits: int | None = None,
+    lanes: int | None = None,
 ) -> Design | None:
     """The preset that holds the job, or else the design that recalls fastest, and then learns fastest."""
     for preset in PRESETS.values():
         config = preset.config
         if isinstance(config, MemoryConfig) and preset.board.chip == board.chip:
             same = (config.network, config.dense, config.weight_bits, config.lanes)
-            if same == (network, dense, weight_bits or config.weight_bits, lanes or config.lanes) and count <= config.capacity:
+            if (
+                same == (network, dense, weight_bits or config.weight_bits, lanes or config.lanes)
+                and count <= config.capacity
+            ):
                 return replace(preset, board=board)
     for bits in (weight_bits,) if weight_bits else _WIDTHS[dense]:
         for config in _candidates(network, count, dense, bits, lanes):
@@ -48,11 +58,17 @@ def best_design(
 
 
 def plan_for(
-    board: str, network: Network, count: int, *, dense: bool = False, weight_bits: int | None = None, lanes: int | None = None
+    board: str,
+    network: Network,
+    count: int,
+    *,
+    dense: bool = False,
+    weight_bits: int | None = None,
+    lanes: int | None = None,
 ) -> Design:
     """As `best_design`, or an error that gives the nearest things that do fit."""
     chosen = board_named(board)
-    options = {"dense": dense, "weight_bits": weight_bits}
+    options: dict[str, Any] = {"dense": dense, "weight_bits": weight_bits}
     if design := best_design(chosen, network, count, dense=dense, weight_bits=weight_bits, lanes=lanes):
         return design
     *_, leanest = _candidates(network, count, dense, weight_bits or _WIDTHS[dense][-1], lanes)
@@ -64,17 +80,23 @@ def plan_for(
             nearest.append(f"{count} images of {smaller.width}x{smaller.height}")
         if fewer := most_images(chosen, network, **options):
             nearest.append(f"{fewer} images of {network.width}x{network.height}")
-    nearest += [f"the board {name}" for name, other in BOARDS.items() if best_design(other, network, count, **options)][:1]
+    nearest += [
+        f"the board {name}" for name, other in BOARDS.items() if best_design(other, network, count, **options)
+    ][:1]
     raise GraymemError(
         f"{leanest.describe()} does not fit {chosen.name}: it needs {' and '.join(shortfalls(_on_board(chosen, leanest)))}. "
         f"What fits: {'; '.join(nearest) or 'fewer images, at fewer levels'}"
     )
 
 
-def most_images(board: Board, network: Network, *, dense: bool = False, weight_bits: int | None = None) -> int:
+def most_images(
+    board: Board, network: Network, *, dense: bool = False, weight_bits: int | None = None
+) -> int:
     """For learning to be worth it, there are never more images than a layer has neurons."""
     counts = range(1, min(MAX_IMAGES, network.neurons) + 1)
-    return bisect.bisect(counts, False, key=lambda count: not _fits(board, network, count, dense, weight_bits))
+    return bisect.bisect(
+        counts, False, key=lambda count: not _fits(board, network, count, dense, weight_bits)
+    )
 
 
 def largest_size(
@@ -88,7 +110,9 @@ def largest_size(
         return replace(network, width=width, height=height)
 
     sides = range(2, min(longer, int(MAX_PIXELS**0.5)) + 1)
-    fitting = bisect.bisect(sides, False, key=lambda side: not _fits(board, shrunk(side), count, dense, weight_bits))
+    fitting = bisect.bisect(
+        sides, False, key=lambda side: not _fits(board, shrunk(side), count, dense, weight_bits)
+    )
     return shrunk(sides[fitting - 1]) if fitting else None
 
 
@@ -96,13 +120,22 @@ def _fits(board: Board, network: Network, count: int, dense: bool, weight_bits: 
     return best_design(board, network, count, dense=dense, weight_bits=weight_bits) is not None
 
 
-def _candidates(network: Network, count: int, dense: bool, bits: int, lanes: int | None) -> Iterator[MemoryConfig]:
+def _candidates(
+    network: Network, count: int, dense: bool, bits: int, lanes: int | None
+) -> Iterator[MemoryConfig]:
     """From the most lanes to the fewest, each with the least that learning can do with."""
     row = network.pixels if dense else count
     useful = {-(-row // -(-row // most)) for most in range(1, min(row, _MOST_LANES) + 1)}
     shared = network.coupled and network.planes > 1
     for number in [lanes] if lanes else sorted(useful, reverse=True):
-        yield MemoryConfig(**asdict(network), capacity=count, dense=dense, weight_bits=bits, lanes=number, shared_learner=shared)
+        yield MemoryConfig(
+            **asdict(network),
+            capacity=count,
+            dense=dense,
+            weight_bits=bits,
+            lanes=number,
+            shared_learner=shared,
+        )
 
 
 def _fastest_learning(design: Design) -> Design:
@@ -111,8 +144,12 @@ def _fastest_learning(design: Design) -> Design:
         return design
     words = [count for count in range(1, 9) if config.groups % count == 0]
     options = [(count, shared) for count in words for shared in {config.shared_learner, False}]
-    for count, shared in sorted(options, key=lambda option: (-option[0] * (1 if option[1] else config.planes), option[0])):
-        if not shortfalls(faster := replace(design, config=replace(config, learn_words=count, shared_learner=shared))):
+    for count, shared in sorted(
+        options, key=lambda option: (-option[0] * (1 if option[1] else config.planes), option[0])
+    ):
+        if not shortfalls(
+            faster := replace(design, config=replace(config, learn_words=count, shared_learner=shared))
+        ):
             return faster
     return design
 

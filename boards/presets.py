@@ -20,9 +20,7 @@ PRESETS = {
     "hx8k": Design(
         BOARDS["hx8k"], MemoryConfig(width=16, height=16, capacity=8, shared_learner=True), clock_mhz=60
     ),
-    "ulx3s": Design(
-        BOARDS["ulx3s"], MemoryConfig(width=50, height=50, capacity=32, lanes=32), clock_mhz=75
-    ),
+    "ulx3s": Design(BOARDS["ulx3s"], MemoryConfig(width=50, height=50, capacity=32, lanes=32), clock_mhz=75),
     "ulx3s-dense": Design(
         BOARDS["ulx3s"],
         MemoryConfig(width=16, height=16, capacity=32, dense=True, coupled=False, weight_bits=12, lanes=32),

@@ -31,12 +31,19 @@ def memory_rams(config: MemoryConfig) -> list[Ram]:
     rams = [table] * planes + [Ram(config.pixels, states)]
     if config.dense:
         rams += [Ram(config.pixels, config.capacity * planes, config.capacity)] * 2
-        return [*rams, Ram(2 * groups, lanes * states, lanes), *[Ram(2 * config.pixels, config.weight_bits)] * planes]
+        return [
+            *rams,
+            Ram(2 * groups, lanes * states, lanes),
+            *[Ram(2 * config.pixels, config.weight_bits)] * planes,
+        ]
 
     learners, learning_lanes = 1 if config.shared_learner else planes, config.learn_words * lanes
     learner = [Ram(blocks(config) * config.capacity, learning_lanes * gram_bits(config), learning_lanes)]
     learner += [Ram(2 * groups, entry_layout(config).size)] * (groups > 1)
-    rings = [Ram(groups - config.learn_words, lanes * sum_bits(config)), Ram(groups, tally_layout(config).size)] * learners
+    rings = [
+        Ram(groups - config.learn_words, lanes * sum_bits(config)),
+        Ram(groups, tally_layout(config).size),
+    ] * learners
     rings += [Ram(groups, lanes * config.overlap_bits)] * 2 * config.layers
     rings += [Ram(groups + update_latency(config), planes * lanes)]
     return rams + learner * learners + [ring for ring in rings if ring.depth > 2]
@@ -47,7 +54,10 @@ def _features(config: MemoryConfig, soft_multipliers: bool) -> list[int]:
     wide, narrow = _factors(config)
     products = config.planes * config.lanes
     if config.dense:
-        adders, control = config.planes * config.capacity * (config.margin_bits + 8), config.planes * config.margin_bits
+        adders, control = (
+            config.planes * config.capacity * (config.margin_bits + 8),
+            config.planes * config.margin_bits,
+        )
     else:
         learners = 1 if config.shared_learner else config.planes
         adders = learners * (config.learn_words + 1) * config.lanes * sum_bits(config)
@@ -57,7 +67,9 @@ def _features(config: MemoryConfig, soft_multipliers: bool) -> list[int]:
 
 
 def _factors(config: MemoryConfig) -> tuple[int, int]:
-    return (config.weight_bits, config.state_bits) if config.dense else (config.overlap_bits, config.entry_bits)
+    return (
+        (config.weight_bits, config.state_bits) if config.dense else (config.overlap_bits, config.entry_bits)
+    )
 
 
 def memory_usage(config: MemoryConfig, chip: Chip) -> Usage:

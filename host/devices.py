@@ -43,7 +43,12 @@ class Connection:
         return isinstance(self.device, Simulator)
 
     def run(
-        self, fingerprint: int, upload: Callable[[Device], object], requests: Sequence[Request], *, fresh: bool = False
+        self,
+        fingerprint: int,
+        upload: Callable[[Device], object],
+        requests: Sequence[Request],
+        *,
+        fresh: bool = False,
     ) -> list[Reply]:
         """Run `requests` on the contents that `fingerprint` stands for, calling `upload` first unless they are
         there and not wanted `fresh`. If the board is reset at any point, this starts again.
@@ -66,12 +71,12 @@ _idle: dict[Any, _SimulatedDevice] = {}
 
 
 @contextmanager
-def connect(target: Target, kind: type, sized: Callable[[], Any] | None = None) -> Iterator[Connection]:
+def connect(target: Target, kind: type[Any], sized: Callable[[], Any] | None = None) -> Iterator[Connection]:
     """A core of the configuration class `kind`. `sized` gives the one to simulate when no preset is named."""
     preset = target.preset_config(kind)
     if target.is_board:
         with _link(target) as device:
-            config = of_kind(config_from(device.identity.description), kind, str(target.on))
+            config: Any = of_kind(config_from(device.identity.description), kind, str(target.on))
             if preset not in (None, config):
                 raise GraymemError(
                     f"{target.on} holds another bitstream ({config.describe()}); "

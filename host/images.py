@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from .model.arrays import Array, Levels, Mask, as_levels
 from .model.errors import GraymemError, check_range, require
@@ -31,9 +31,9 @@ def read_image(path: PathLike, size: Size | None = None, levels: int = 16) -> Le
 
     `size` is (width, height): the whole picture is stretched to it. A `.npy` file holds levels, not pixels.
     """
-    planes = planes_for(levels)
+    planes_for(levels)
     picture = _decode(Path(path), levels)
-    return _scaled(picture, size) >> (8 - planes)
+    return to_levels(_scaled(picture, size), levels)
 
 
 def read_mask(path: PathLike, size: Size | None = None) -> Mask:
@@ -60,6 +60,11 @@ def writable_suffix(path: PathLike) -> str:
     if (suffix := Path(path).suffix.lower()) not in WRITABLE:
         raise GraymemError(f"cannot write {path} without loss; end its name in {', '.join(sorted(WRITABLE))}")
     return suffix
+
+
+def to_levels(pixels: ArrayLike, levels: int) -> Levels:
+    """The top bits of 8-bit pixels."""
+    return np.asarray(pixels, np.uint8) // np.uint8(256 >> planes_for(levels))
 
 
 def to_pixels(image: Levels, levels: int) -> Levels:
@@ -129,7 +134,7 @@ def _reading(path: Path) -> Iterator[None]:
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
-    except Image.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         raise GraymemError(f"{path} is not a picture in a format that graymem reads") from error
     except GraymemError:
         raise

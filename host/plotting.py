@@ -38,7 +38,9 @@ def bar_chart(path: PathLike, rows: Rows, label: str, series: Sequence[str], tit
     figure, ((axes,),) = new_figure(1, 1, 8, 4.5)
     places, thickness = np.arange(len(rows)), 0.8 / len(series)
     for number, name in enumerate(series):
-        bars = axes.barh(places + number * thickness, [row[name] for row in rows], thickness, label=name.replace("_", " "))
+        bars = axes.barh(
+            places + number * thickness, [row[name] for row in rows], thickness, label=name.replace("_", " ")
+        )
         axes.bar_label(bars, fmt="%.0f", padding=2, fontsize=8)
     axes.set_yticks(places + 0.4 - thickness / 2, [row[label] for row in rows])
     axes.set(xlabel="% of probes", xlim=(0, 106), title=title)

@@ -7,10 +7,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from .images import Size, read_image
+from .images import Size, read_image, to_levels
 from .model.arrays import Levels, Seed
 from .model.errors import require
-from .model.gray import planes_for
 
 # Defaults are chosen on the first group alone, so that figures from the second are not flattered.
 TUNING = ("astronaut.png", "brick.png", "coffee.png", "coins.png", "grass.png", "retina.jpg")
@@ -56,7 +55,7 @@ def _view(source: Image.Image, size: Size, scale: float, across: float, down: fl
     width, height = min(size[0] * scale, source.width), min(size[1] * scale, source.height)
     left, top = (source.width - width) * across, (source.height - height) * down
     view = source.resize(size, Image.Resampling.BILINEAR, (left, top, left + width, top + height))
-    return np.asarray(view) >> (8 - planes_for(levels))
+    return to_levels(view, levels)
 
 
 def glyphs(text: str, size: Size, levels: int = 16) -> Levels:
@@ -66,7 +65,7 @@ def glyphs(text: str, size: Size, levels: int = 16) -> Levels:
         picture = Image.new("L", size, "white")
         ImageDraw.Draw(picture).text((size[0] / 2, size[1] * 0.85), character, "black", font, anchor="ms")
         pictures.append(np.asarray(picture))
-    return np.stack(pictures) >> (8 - planes_for(levels))
+    return to_levels(pictures, levels)
 
 
 def video_frames(count: int, size: Size, levels: int = 16, *, scene: str = HELD_OUT[0]) -> Levels:

@@ -49,7 +49,7 @@ def learning_cycles(config: MemoryConfig, learnt: Learnt) -> int:
     if config.dense:
         passes = int(iterations.max(axis=0).sum()) + config.pixels
         return _COMMAND + 1 + config.pixels + passes * dense_iteration_cycles(config)
-    gram = learnt.weights.patterns.shape[1] * (_sweep_cycles(config) + 1)
+    gram: int = learnt.weights.patterns.shape[1] * (_sweep_cycles(config) + 1)
     constraints = learnt.weights.totals.reshape(config.planes, config.pixels)
     turnaround = 8 + 2 * (config.groups > 1)
     rows = constraints * blocks(config) + iterations * (config.groups + turnaround) + config.groups + 10

@@ -15,7 +15,7 @@ def planes_for(levels: int) -> int:
     return int(levels).bit_length() - 1
 
 
-def gray_code(levels: Levels) -> Levels:
+def gray_code(levels: Levels) -> Array:
     return levels ^ (levels >> 1)
 
 

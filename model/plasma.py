@@ -21,7 +21,7 @@ def plasma(width: int, height: int, rng: np.random.Generator, roughness: float =
         centres[:] = around + rng.uniform(-reach, reach, centres.shape)
         field, reach = finer, reach / 2
     rows, columns = (np.rint(np.linspace(0, len(field) - 1, side)).astype(int) for side in (height, width))
-    return np.clip(field[np.ix_(rows, columns)], 0, 1)
+    return np.asarray(np.clip(field[np.ix_(rows, columns)], 0, 1))
 
 
 def generate(

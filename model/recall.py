@@ -90,7 +90,7 @@ class Dynamics:
             on_pattern = overlaps == self._full_overlap
             settled = (still | (on_pattern.any(axis=2) & self._proven)).all(axis=0)
             ended = settled | (sweep == step_limit)
-            for place in np.flatnonzero(ended):
+            for place in np.flatnonzero(ended).tolist():
                 probe = int(probes[place])
                 fits = np.flatnonzero(on_pattern[:, place].all(axis=0) & settled[place])
                 candidate = int(fits[0]) if len(fits) else None

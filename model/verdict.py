@@ -89,9 +89,9 @@ def _detail(probe: Levels, image: Levels, seen: Mask) -> tuple[float, float]:
 def _mostly_equal(probe: Levels, seen: Mask, agrees: Mask, levels: int) -> bool:
     """Dropped pixels and blackouts are black or white. The rest must agree, and be enough to rule out chance."""
     spoilt = ((probe == 0) | (probe == levels - 1)) & ~agrees
-    equal = np.count_nonzero(agrees)
-    enough = equal >= max(0.4 * np.count_nonzero(seen), min(probe.size / 3, 32))
-    return bool(enough and levels > 2 and equal >= 0.95 * np.count_nonzero(seen & ~spoilt)) or equal >= 0.9 * probe.size
+    equal, known, intact = (int(np.count_nonzero(mask)) for mask in (agrees, seen, seen & ~spoilt))
+    enough = equal >= max(0.4 * known, min(probe.size / 3, 32))
+    return (levels > 2 and enough and equal >= 0.95 * intact) or equal >= 0.9 * probe.size
 
 
 def _only_noise_left(probe: Levels, image: Levels, trusted: Mask, levels: int) -> bool:
@@ -107,7 +107,9 @@ def _only_noise_left(probe: Levels, image: Levels, trusted: Mask, levels: int) -
     sums, counts = (values.sum(axis=1).sum(axis=2).ravel() for values in (signs, np.abs(signs)))
     blocks = np.count_nonzero(counts > BLOCK)
     patchiness = float(np.sum(sums[counts > BLOCK] ** 2 / counts[counts > BLOCK]))  # χ², if it is noise
-    return bool(blocks >= max(MIN_BLOCKS, rows * columns / 3) and patchiness < blocks + 3.5 * math.sqrt(2 * blocks))
+    return bool(
+        blocks >= max(MIN_BLOCKS, rows * columns / 3) and patchiness < blocks + 3.5 * math.sqrt(2 * blocks)
+    )
 
 
 def _blacked_out(probe: Levels) -> Mask:

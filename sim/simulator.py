@@ -97,7 +97,7 @@ class Simulator:
 def _replies(outputs: Array) -> list[Reply | None]:
     replies: list[Reply | None] = []
     start = 0
-    for end in np.flatnonzero(outputs[:, 0] & 1):
+    for end in np.flatnonzero(outputs[:, 0] & 1).tolist():
         head, result = int(outputs[end, 0]), int.from_bytes(outputs[end, 1:].tobytes(), "little")
         replies.append(None if head & 2 else Reply(outputs[start:end, 1].astype(np.int64), result, head >> 2))
         start = end + 1

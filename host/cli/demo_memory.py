@@ -41,11 +41,19 @@ def run(arguments: Namespace) -> int:
     by_paper, _ = PaperMemory(originals, _PAPER_DELTA).recall(tiles.cut(probes, _TILE))
     back_by_paper = (by_paper == originals).all(axis=(1, 2))
     ours = _marked(restored, back, "graymem"), _marked(by_paper, back_by_paper, "the paper's method")
-    given = [[(to_pixels(image, 16), title) for image in images] for images, title in ((pictures, "stored"), (probes, "damaged"))]
+    given = [
+        [(to_pixels(image, 16), title) for image in images]
+        for images, title in ((pictures, "stored"), (probes, "damaged"))
+    ]
     write_sheet(output, list(zip(*given, *ours, strict=True)), side=200)
 
     second_tries = sum(part.smoothed for part in parts)
-    record = {"picture": str(output), "iterations": memory.iterations, "tiles": len(parts), "restored": int(back.sum())}
+    record = {
+        "picture": str(output),
+        "iterations": memory.iterations,
+        "tiles": len(parts),
+        "restored": int(back.sum()),
+    }
     record |= {"second_tries": second_tries, "restored_by_paper": int(back_by_paper.sum())}
     lines = [
         f"restored {back.sum()} of {len(parts)} tiles exactly, {second_tries} of them on a second try; "
@@ -54,7 +62,9 @@ def run(arguments: Namespace) -> int:
     if memory.cycles is not None:
         median, clock = int(np.median([part.cycles for part in parts])), PRESETS[_PRESET].clock_mhz
         record |= {"learn_cycles": memory.cycles, "cycles": median}
-        lines.append(f"learning took {memory.cycles:,} cycles: {memory.cycles / clock / 1e3:.1f} ms at {clock} MHz")
+        lines.append(
+            f"learning took {memory.cycles:,} cycles: {memory.cycles / clock / 1e3:.1f} ms at {clock} MHz"
+        )
         lines.append(f"the median tile took {median:,} cycles: {median / clock:.0f} microseconds")
         lines.append("every counter, pixel and step count equals the model's")
     report(arguments, record, "\n".join([*lines, f"wrote {output}"]))
@@ -63,7 +73,9 @@ def run(arguments: Namespace) -> int:
 
 def _check_against_model(results: Sequence[Recalled], expected: Sequence[Recalled]) -> None:
     for number, (ours, model) in enumerate(zip(results, expected, strict=True)):
-        if (ours.steps, ours.candidate, ours.lead) != (model.steps, model.candidate, model.lead) or (ours.image != model.image).any():
+        if (ours.steps, ours.candidate, ours.lead) != (model.steps, model.candidate, model.lead) or (
+            ours.image != model.image
+        ).any():
             raise GraymemError(f"the gateware and the model disagree on tile {number}")
 
 
@@ -75,4 +87,7 @@ def _marked(parts: Levels, back: Mask, title: str) -> list[Cell]:
         channel[~back[:, None, None] & border] = value
     pictures = np.stack([tiles.join(channel, _GRID) for channel in colour], axis=-1)
     counts = back.reshape(len(pictures), -1)
-    return [(picture, f"{title}: {row.sum()} of {len(row)}") for picture, row in zip(pictures, counts, strict=True)]
+    return [
+        (picture, f"{title}: {row.sum()} of {len(row)}")
+        for picture, row in zip(pictures, counts, strict=True)
+    ]

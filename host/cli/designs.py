@@ -19,7 +19,9 @@ _SHAPING = ("size", "images", "levels", "independent", "engine", "weight_bits", 
 
 
 def add_core(parser: ArgumentParser) -> None:
-    parser.add_argument("source", nargs="?", metavar="PRESET|FILE", help=f"a memory file, or one of {', '.join(PRESETS)}")
+    parser.add_argument(
+        "source", nargs="?", metavar="PRESET|FILE", help=f"a memory file, or one of {', '.join(PRESETS)}"
+    )
     add_network(parser, "the images' size, without a preset or a file")
     parser.add_argument("--images", type=int, metavar="M", help="how many images it must hold")
     parser.add_argument("--lanes", type=int, metavar="N", help="weights that each plane reads in a cycle")
@@ -41,7 +43,11 @@ def preset_of(arguments: Namespace) -> Design | None:
 
 def job_of(arguments: Namespace) -> tuple[dict[str, Any], Contents | None]:
     """The planner's arguments, from a memory file or from the options."""
-    job = {"dense": bool(is_dense(arguments.engine)), "weight_bits": arguments.weight_bits, "lanes": arguments.lanes}
+    job = {
+        "dense": bool(is_dense(arguments.engine)),
+        "weight_bits": arguments.weight_bits,
+        "lanes": arguments.lanes,
+    }
     if arguments.source is None:
         if arguments.size is None or arguments.images is None:
             raise GraymemError("name a preset or a memory file, or give --size and --images")
@@ -53,7 +59,12 @@ def job_of(arguments: Namespace) -> tuple[dict[str, Any], Contents | None]:
     ample = max(bits_needed(contents.weights, dense) + dense, 10 if dense else 7)
     bits = arguments.weight_bits or (recipe.weight_bits if recipe.dense == dense else None) or ample
     count = arguments.images or recipe.capacity or len(contents.pictures.images)
-    return job | {"network": contents.pictures.network, "count": count, "dense": dense, "weight_bits": bits}, contents
+    return job | {
+        "network": contents.pictures.network,
+        "count": count,
+        "dense": dense,
+        "weight_bits": bits,
+    }, contents
 
 
 def design_of(arguments: Namespace) -> tuple[Design, str]:

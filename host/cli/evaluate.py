@@ -16,9 +16,13 @@ from .recall import add_strategy
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("images", nargs="+", type=Path, metavar="IMAGE|FOLDER|FILE", help="pictures, or one memory file")
+    parser.add_argument(
+        "images", nargs="+", type=Path, metavar="IMAGE|FOLDER|FILE", help="pictures, or one memory file"
+    )
     add_output(parser, "PLOT", "draw the table, as .png, .svg or .pdf")
-    parser.add_argument("--trials", type=int, default=8, metavar="N", help="damaged copies of each image (default 8)")
+    parser.add_argument(
+        "--trials", type=int, default=8, metavar="N", help="damaged copies of each image (default 8)"
+    )
     add_seed(parser)
     add_learning(parser)
     add_strategy(parser)
@@ -33,7 +37,9 @@ def run(arguments: Namespace) -> int:
         memory = ImageMemory.load(paths[0])
     else:
         memory = learn_files(arguments, paths, Target())
-    rows = evaluate(memory, trials=arguments.trials, seed=arguments.seed, graded=arguments.graded, retry=arguments.retry)
+    rows = evaluate(
+        memory, trials=arguments.trials, seed=arguments.seed, graded=arguments.graded, retry=arguments.retry
+    )
     title = f"{len(memory)} images of {memory.network.describe()}"
     if not arguments.json:
         note(f"{title}; % of probes")

@@ -23,7 +23,9 @@ _TYPICAL_STEPS = 2
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("pictures", nargs="*", type=Path, metavar="IMAGE|FOLDER|FILE", help="pictures, or a memory file")
+    parser.add_argument(
+        "pictures", nargs="*", type=Path, metavar="IMAGE|FOLDER|FILE", help="pictures, or a memory file"
+    )
     parser.add_argument("--board", metavar="NAME", help=", ".join(BOARDS))
     add_network(parser, "the images' size; without it, the largest that fits")
     parser.add_argument("--images", type=int, metavar="M", help="how many; without it, the most that fit")
@@ -71,9 +73,13 @@ def _fullest(arguments: Namespace, board: Board, native: tuple[int, int], count:
 
 def _row(design: Design) -> dict[str, Any]:
     config, used = design.config, usage(design)
-    row = {"board": design.board.name, "engine": "recognizer", "size": f"{config.width}x{config.height}"}
+    row: dict[str, Any] = {"board": design.board.name, "engine": "recognizer", "size": f"{config.width}x{config.height}"}
     row |= {"images": config.capacity, "bits": None, "lanes": config.lanes, **used._asdict()}
     row |= {"clock_mhz": design.clock_mhz, "cycles": None}
     if isinstance(config, MemoryConfig):
-        row |= {"engine": config.engine, "bits": config.weight_bits, "cycles": recall_cycles(config, _TYPICAL_STEPS)}
+        row |= {
+            "engine": config.engine,
+            "bits": config.weight_bits,
+            "cycles": recall_cycles(config, _TYPICAL_STEPS),
+        }
     return row

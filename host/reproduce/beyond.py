@@ -26,11 +26,19 @@ _CAPACITY_ITERATIONS = 2000
 
 def run(folder: Path, seed: int, quick: bool) -> Tables:
     rows = _capacity(seed, quick)
-    line_chart(folder / "capacity.png", rows, "images_per_pixel", list(rows[0])[2:], "%", "Capacity, 8x8 pixels")
-    yield f"Capacity at 8x8: % of rows learnt in {_CAPACITY_ITERATIONS} iterations, and % recalled from 5% salt and pepper", rows
+    line_chart(
+        folder / "capacity.png", rows, "images_per_pixel", list(rows[0])[2:], "%", "Capacity, 8x8 pixels"
+    )
+    yield (
+        f"Capacity at 8x8: % of rows learnt in {_CAPACITY_ITERATIONS} iterations, and % recalled from 5% salt and pepper",
+        rows,
+    )
 
     for levels in (16, 256):
-        sets = [samples.photographs(32, (50, 50), levels, seed=seed + number) for number in range(1 if quick else 4)]
+        sets = [
+            samples.photographs(32, (50, 50), levels, seed=seed + number)
+            for number in range(1 if quick else 4)
+        ]
         rows = _against_noise(sets, levels, seed, quick)
         title = f"32 photographs of 50x50, {levels} levels"
         line_chart(folder / f"noise-{levels}.png", rows, "sigma", list(rows[0])[1:], "% recalled", title)
@@ -38,7 +46,10 @@ def run(folder: Path, seed: int, quick: bool) -> Tables:
 
     sets = [samples.photographs(32, (50, 50), seed=seed + number) for number in range(1 if quick else 4)]
     yield "Recall against counter and weight bits, %: coupled planes, one run", _against_width(sets, seed)
-    yield "Recall against state bits and step, %: coupled planes, one run, sigma 3.4", _against_arithmetic(sets, seed)
+    yield (
+        "Recall against state bits and step, %: coupled planes, one run, sigma 3.4",
+        _against_arithmetic(sets, seed),
+    )
 
 
 def _capacity(seed: int, quick: bool) -> list[dict[str, Any]]:
@@ -48,10 +59,18 @@ def _capacity(seed: int, quick: bool) -> list[dict[str, Any]]:
         probes = damage.salt_and_pepper(images, 0.05, seed=seed).reshape(count, -1)
         for name in ("independent", "coupled"):
             network = Network(width=8, height=8, coupled=name == "coupled")
-            learnt = learn(to_patterns(images, network), network.default_margin(count), iteration_limit=_CAPACITY_ITERATIONS)
+            learnt = learn(
+                to_patterns(images, network),
+                network.default_margin(count),
+                iteration_limit=_CAPACITY_ITERATIONS,
+            )
             outcomes = Dynamics(learnt.weights, network).run(start_states(probes, None, network))
-            row[f"{name}_learnt"] = percent(np.count_nonzero(learnt.row_iterations < _CAPACITY_ITERATIONS), 256)
-            row[f"{name}_recalled"] = percent(sum(o.candidate == number for number, o in enumerate(outcomes)), count)
+            row[f"{name}_learnt"] = percent(
+                np.count_nonzero(learnt.row_iterations < _CAPACITY_ITERATIONS), 256
+            )
+            row[f"{name}_recalled"] = percent(
+                sum(o.candidate == number for number, o in enumerate(outcomes)), count
+            )
         rows.append(row)
     return rows
 
@@ -65,7 +84,14 @@ def _against_noise(sets: list[Levels], levels: int, seed: int, quick: bool) -> l
         back = sum(paper.recalled(damage.gaussian(paper.images, sigma, levels, seed=rng)) for paper in papers)
         ours = mean_of(trial(memory, noise(sigma), rng) for memory in memories)
         row = {"sigma": sigma, "independent": percent(back, 32 * len(sets)), "coupled": ours["on_first_try"]}
-        rows.append(row | {"coupled_with_retry": ours["restored"], "nearest_L1": ours["nearest_L1"], "nearest_L2": ours["nearest_L2"]})
+        rows.append(
+            row
+            | {
+                "coupled_with_retry": ours["restored"],
+                "nearest_L1": ours["nearest_L1"],
+                "nearest_L2": ours["nearest_L2"],
+            }
+        )
     return rows
 
 
@@ -80,7 +106,10 @@ def _against_width(sets: list[Levels], seed: int) -> list[dict[str, Any]]:
         if memories:
             row["weight_bits"] = max(memory.weight_bits for memory in memories)
             row["least_margin"] = min(memory.margin for memory in memories)
-            row |= {f"sigma_{s}": mean_of(trial(m, noise(s), rng, retry=False) for m in memories)["restored"] for s in (1.7, 3.4)}
+            row |= {
+                f"sigma_{s}": mean_of(trial(m, noise(s), rng, retry=False) for m in memories)["restored"]
+                for s in (1.7, 3.4)
+            }
         rows.append(row)
     return rows
 
@@ -93,9 +122,14 @@ def _against_arithmetic(sets: list[Levels], seed: int) -> list[dict[str, Any]]:
     for shift in (3, 10, 13, 15):
         row: dict[str, Any] = {"k": shift}
         for bits in (0, 1, 3, 6):
-            back = (m.recalled(p, fraction_bits=bits, step_shift=shift) for m, p in zip(memories, probes, strict=True))
+            back = (
+                m.recalled(p, fraction_bits=bits, step_shift=shift)
+                for m, p in zip(memories, probes, strict=True)
+            )
             row[f"{bits + 2}_bits"] = percent(sum(back), 32 * len(sets))
-        row["floating_point"] = percent(sum(_in_floats(m, p, shift) for m, p in zip(memories, probes, strict=True)), 32 * len(sets))
+        row["floating_point"] = percent(
+            sum(_in_floats(m, p, shift) for m, p in zip(memories, probes, strict=True)), 32 * len(sets)
+        )
         rows.append(row)
     return rows
 
@@ -104,7 +138,9 @@ def _in_floats(memory: PaperMemory, probes: Levels, shift: int) -> int:
     """Equation (1) with no rounding."""
     network = memory.network
     dynamics = Dynamics(memory.learnt.weights, network)
-    states = start_states(probes.reshape(len(probes), -1), None, network).reshape(1, len(probes), -1) / network.one
+    states = (
+        start_states(probes.reshape(len(probes), -1), None, network).reshape(1, len(probes), -1) / network.one
+    )
     for _ in range(STEP_LIMIT):
         states = np.clip(states + dynamics.sums(states, dynamics.overlaps(states)) / 2**shift, -1, 1)
     final = from_planes(states.reshape(len(probes), network.planes, -1)).reshape(probes.shape)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, SupportsInt
 
 import numpy as np
 
@@ -24,12 +24,22 @@ class PaperMemory:
     Without `delta` the margin is graymem's default. `gray=False` stores plain binary planes.
     """
 
-    def __init__(self, images: Levels, delta: float | None, *, levels: int = 16, coupled: bool = False, gray: bool = True) -> None:
+    def __init__(
+        self,
+        images: Levels,
+        delta: float | None,
+        *,
+        levels: int = 16,
+        coupled: bool = False,
+        gray: bool = True,
+    ) -> None:
         _, height, width = images.shape
         self.images, self._gray = images, gray
         self.network = Network(width=width, height=height, planes=planes_for(levels), coupled=coupled)
         margin = self.network.default_margin(len(images)) if delta is None else margin_for(delta)
-        self.learnt = learn(to_patterns(self._coded(images), self.network), margin, iteration_limit=_ITERATION_LIMIT)
+        self.learnt = learn(
+            to_patterns(self._coded(images), self.network), margin, iteration_limit=_ITERATION_LIMIT
+        )
 
     @property
     def converged(self) -> bool:
@@ -52,5 +62,5 @@ class PaperMemory:
         return images if self._gray else gray_decode(images)
 
 
-def percent(count: float, of: int) -> float:
-    return round(100 * count / of, 1)
+def percent(count: SupportsInt, of: int) -> float:
+    return round(100 * int(count) / of, 1)

@@ -61,8 +61,15 @@ class ReplyWriter(wiring.Component):
         # The other fields are wide, and get two cycles more: one to select the byte, and one for the bit.
         rested = selecting & delayed(m, selecting & delayed(m, selecting))
         fields = {
-            name: (delayed(m, bit_at(delayed(m, _byte_at(value, place)), place)), delayed(m, place == len(value) - 1))
-            for name, value in {"sequence": self.sequence, "identity": self.identity, "trailer": self.trailer}.items()
+            name: (
+                delayed(m, bit_at(delayed(m, _byte_at(value, place)), place)),
+                delayed(m, place == len(value) - 1),
+            )
+            for name, value in {
+                "sequence": self.sequence,
+                "identity": self.identity,
+                "trailer": self.trailer,
+            }.items()
         }
 
         def send(bit: Any, ends: Any, offered: Any) -> None:

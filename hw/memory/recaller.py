@@ -90,7 +90,13 @@ class Recaller(wiring.Component):
             sweep.active.eq(self.recall.run),
             sweep.loading.eq(~stepped),
             sweep.states.payload.eq(Mux(stepped, states, self._start(pixels.payload))),
-            self.o.payload.eq(Mux(self.dump.run, states[self.settings.argument[: (config.planes - 1).bit_length()]].as_unsigned(), level)),
+            self.o.payload.eq(
+                Mux(
+                    self.dump.run,
+                    states[self.settings.argument[: (config.planes - 1).bit_length()]].as_unsigned(),
+                    level,
+                )
+            ),
             sweep.states.valid.eq((taking & pixels.valid) | (memory.o.valid & ~giving)),
             pixels.ready.eq(taking & sweep.states.ready),
             self.o.valid.eq(memory.o.valid & giving),

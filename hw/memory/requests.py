@@ -80,7 +80,7 @@ def expected_table(config: MemoryConfig, weights: Weights) -> Array:
     if config.dense:
         return np.array([weights.dense(plane) for plane in range(config.planes)])
     entries = weights.counters.astype(np.int32) * weights.patterns
-    return entries.swapaxes(1, 2).reshape(config.planes, config.pixels, -1)
+    return np.asarray(entries.swapaxes(1, 2).reshape(config.planes, config.pixels, -1))
 
 
 def write_weights(config: MemoryConfig, table: Array) -> list[Request]:

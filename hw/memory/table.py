@@ -46,8 +46,9 @@ class Table(wiring.Component):
         lanes = 1 if config.dense else config.lanes
         mask = chosen([user.lanes[:lanes] for user in self.users])
         for plane in range(config.planes):
-            entries = self._preload and self._preload.table[plane].reshape(-1, config.lanes)
-            init = () if entries is None else pack_words(entries, config.entry_bits)
+            preload, init = self._preload, []
+            if preload is not None:
+                init = pack_words(preload.table[plane].reshape(-1, config.lanes), config.entry_bits)
             m.submodules[f"plane{plane}"] = ram = SinglePortRam(
                 depth=config.words, width=config.lanes * config.entry_bits, lanes=lanes, init=init
             )

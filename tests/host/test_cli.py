@@ -28,7 +28,11 @@ def stored(graymem, pictures):
 
 
 def test_store_damage_and_recall(graymem, pictures, stored):
-    assert (stored["images"], stored["coupled"], stored["iterations"]) == (4, True, ImageMemory.learn(pictures).iterations)
+    assert (stored["images"], stored["coupled"], stored["iterations"]) == (
+        4,
+        True,
+        ImageMemory.learn(pictures).iterations,
+    )
     assert stored["noise_tolerance"] >= 1.7
     graymem("damage", "pictures", "-o", "probes", "--noise", 1, "--black-out", 0.1)
     results = graymem("recall", "m.gmem", "probes", "-o", "restored")
@@ -95,7 +99,20 @@ def test_evaluate_pictures_or_a_file(graymem, stored):
 
 
 def test_the_dense_engine_implies_independent_planes(graymem, pictures):
-    (record,) = graymem("store", "pictures", "-o", "m.gmem", "--engine", "dense", "--size", "8x8", "--delta", 20, "--on", "sim")
+    (record,) = graymem(
+        "store",
+        "pictures",
+        "-o",
+        "m.gmem",
+        "--engine",
+        "dense",
+        "--size",
+        "8x8",
+        "--delta",
+        20,
+        "--on",
+        "sim",
+    )
     (result,) = graymem("recall", "m.gmem", "pictures/cat.bmp", "--on", "sim")
     assert (record["coupled"], record["margin"], result["name"]) == (False, 200, "cat.bmp")
     assert record["cycles"] > 64 * 64 > result["cycles"] > 128
@@ -158,7 +175,9 @@ def test_text_for_people(stored, capsys):
 
 def test_recall_on_the_model_imports_nothing_heavy(stored):
     program = "import sys, graymem.cli as c; c.main(['recall', 'm.gmem', 'pictures/dog.png', '--json']); print(*sys.modules)"
-    result, modules = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.splitlines()
+    result, modules = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, check=True
+    ).stdout.splitlines()
     assert json.loads(result)["verdict"] == "match"
     assert not {"amaranth", "matplotlib", "scipy", "serial"} & set(modules.split())
 

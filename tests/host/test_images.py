@@ -34,7 +34,10 @@ FORMS = {
     **{f"{mode}.png": (GRAY.convert(mode), {}) for mode in ("RGB", "RGBA", "LA")},
     "CMYK.tif": (GRAY.convert("CMYK"), {}),
     "palette.png": (reversed_palette(), {}),
-    **{f"turned.{s}": (GRAY.transpose(Image.Transpose.ROTATE_90), {"exif": rotated(6)}) for s in ("png", "tif")},
+    **{
+        f"turned.{s}": (GRAY.transpose(Image.Transpose.ROTATE_90), {"exif": rotated(6)})
+        for s in ("png", "tif")
+    },
     "mirrored é ü.png": (GRAY.transpose(Image.Transpose.FLIP_LEFT_RIGHT), {"exif": rotated(2)}),
 }
 
@@ -50,8 +53,12 @@ def test_every_form_of_a_picture_gives_the_same_levels(tmp_path, name):
 @pytest.mark.parametrize("name", ["phone.JPG", "phone.HEIC", "mislabelled.png"])
 def test_phone_photographs_come_upright(tmp_path, name):
     pillow_heif.register_heif_opener()
-    sideways = GRAY.resize((96, 64), Image.Resampling.NEAREST).convert("RGB").transpose(Image.Transpose.ROTATE_90)
-    sideways.save(tmp_path / name, "HEIF" if "HEIC" in name else "JPEG", quality=95, exif=rotated(6).tobytes())
+    sideways = (
+        GRAY.resize((96, 64), Image.Resampling.NEAREST).convert("RGB").transpose(Image.Transpose.ROTATE_90)
+    )
+    sideways.save(
+        tmp_path / name, "HEIF" if "HEIC" in name else "JPEG", quality=95, exif=rotated(6).tobytes()
+    )
     assert np.abs(read_image(tmp_path / name, (24, 16), 256) - PIXELS.astype(int)).max() < 6
 
 
@@ -96,8 +103,19 @@ def test_bad_files_get_a_message_that_names_the_cause(tmp_path):
     np.save(tmp_path / "pixels.npy", PIXELS)
     np.save(tmp_path / "stack.npy", np.zeros((2, 3, 3)))
     np.save(tmp_path / "pickle.npy", np.array([[None]]))
-    causes = {"cut.png": "truncated", "text.png": "not a picture", "film.gif": "several frames", "float.tif": "which sample value is white"}
-    causes |= {"huge.pgm": "limit", "pixels.npy": "// 16", "stack.npy": "one .* image", "pickle.npy": "objects", "absent.png": "No such file"}
+    causes = {
+        "cut.png": "truncated",
+        "text.png": "not a picture",
+        "film.gif": "several frames",
+        "float.tif": "which sample value is white",
+    }
+    causes |= {
+        "huge.pgm": "limit",
+        "pixels.npy": "// 16",
+        "stack.npy": "one .* image",
+        "pickle.npy": "objects",
+        "absent.png": "No such file",
+    }
     for name, cause in causes.items():
         with pytest.raises(GraymemError, match=f"{name}.*{cause}"):
             read_image(tmp_path / name)

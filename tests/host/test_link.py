@@ -153,14 +153,19 @@ def test_faults_give_no_wrong_answer_and_no_hang(board, faults):
     outcomes = Counter()
     for call in itertools.takewhile(lambda _: line.faults.total() < faults, itertools.count()):
         memory, start = memories[call // 3 % 2], board.cycles
-        probes, options = damage.gaussian(memory.images, 0.7, seed=call), {"step_limit": 1 + call % 4, "trace": call % 7 == 0}
+        probes, options = (
+            damage.gaussian(memory.images, 0.7, seed=call),
+            {"step_limit": 1 + call % 4, "trace": call % 7 == 0},
+        )
         try:
             results, expected = memory.recall(probes, on=line, **options), memory.recall(probes, **options)
         except GraymemError:
             outcomes["error"] += 1
         else:
             assert essence(results) == essence(expected)
-            assert all(np.array_equal(r.trajectory, e.trajectory) for r, e in zip(results, expected, strict=True))
+            assert all(
+                np.array_equal(r.trajectory, e.trajectory) for r, e in zip(results, expected, strict=True)
+            )
             outcomes["right"] += 1
         assert board.cycles - start < 20_000_000
     assert min(line.faults[kind] for kind in FaultyLine.KINDS) > faults / 12
@@ -175,7 +180,9 @@ def test_the_command_line_on_a_pseudo_terminal(graymem, tmp_path):
         (found,) = graymem("recall", "m.gmem", "pictures/2.png", "--on", terminal.path)
         assert (stored["width"], found["name"]) == (6, "2.png")
         assert stored["cycles"] > found["cycles"] > 60
-        assert "graymem program icebreaker" in graymem("recall", "m.gmem", "pictures", "--on", terminal.path, "--preset", "icebreaker", status=2)
+        assert "graymem program icebreaker" in graymem(
+            "recall", "m.gmem", "pictures", "--on", terminal.path, "--preset", "icebreaker", status=2
+        )
         with closing(port.SerialPort(terminal.path, 9600)):
             assert "in use" in graymem("recall", "m.gmem", "pictures", "--on", terminal.path, status=2)
 
@@ -241,10 +248,15 @@ def test_batches_fill_the_line_and_never_overrun(preset, monkeypatch):
     memory = ImageMemory.learn(images)
     memory.recall(images[0], on=tap)
     monkeypatch.setattr(driver, "ATTEMPTS", 1)  # so that an overrun cannot be mended by a retry
-    probes, start = damage.gaussian(np.tile(images, (4 if preset == "icebreaker" else 2, 1, 1)), 1.7), tap.board.cycles
+    probes, start = (
+        damage.gaussian(np.tile(images, (4 if preset == "icebreaker" else 2, 1, 1)), 1.7),
+        tap.board.cycles,
+    )
     assert essence(memory.recall(probes, on=tap)) == essence(memory.recall(probes))
     pixel_cycles = probes.size * config.planes / 8 * 10 * design.divisor
     assert pixel_cycles / (tap.board.cycles - start) >= 0.8
     if preset == "icebreaker":  # strangers take many steps, so the queue fills
         strangers = generate(8, config.size, seed=5)
-        assert essence(memory.recall(strangers, on=tap, retry=False)) == essence(memory.recall(strangers, retry=False))
+        assert essence(memory.recall(strangers, on=tap, retry=False)) == essence(
+            memory.recall(strangers, retry=False)
+        )

@@ -12,13 +12,23 @@ IMAGES = generate(6, (12, 10))
 
 @pytest.fixture(scope="module")
 def photographs():
-    return {levels: [ImageMemory.learn(samples.photographs(32, (50, 50), levels, seed=seed), levels) for seed in range(8)] for levels in (16, 256)}
+    return {
+        levels: [
+            ImageMemory.learn(samples.photographs(32, (50, 50), levels, seed=seed), levels)
+            for seed in range(8)
+        ]
+        for levels in (16, 256)
+    }
 
 
 @pytest.mark.parametrize(
     ("name", "levels", "least"),
     [
-        *((f"noise, sigma {sigma}", levels, least) for sigma, least in ((1.7, 99), (3.4, 95)) for levels in (16, 256)),
+        *(
+            (f"noise, sigma {sigma}", levels, least)
+            for sigma, least in ((1.7, 99), (3.4, 95))
+            for levels in (16, 256)
+        ),
         ("30% salt and pepper", 16, 95),
         ("25% blacked out", 16, 95),
         ("50% missing, masked", 16, 99),
@@ -34,7 +44,10 @@ def test_recall_quality(photographs, name, levels, least):
 def test_strangers_and_pure_noise_do_not_match(photographs):
     rng, verdicts = np.random.default_rng(0), []
     for memory in photographs[16]:
-        verdicts += [result.verdict for result in memory.recall(samples.photographs(24, (50, 50), seed=rng, sources=samples.TUNING))]
+        verdicts += [
+            result.verdict
+            for result in memory.recall(samples.photographs(24, (50, 50), seed=rng, sources=samples.TUNING))
+        ]
         assert trial(memory, noise(40), rng)["wrong"] == 0
     assert verdicts.count("match") <= 0.01 * len(verdicts)
 
@@ -53,7 +66,9 @@ def test_similar_images_store_and_are_rarely_mistaken(side):
 @pytest.mark.parametrize("levels", [2, 16, 256])
 def test_flat_images_store_and_exact_copies_match(levels, graded):
     images = np.arange(min(levels, 16))[:, None, None] * np.ones((9, 9), int)
-    assert [result.index for result in ImageMemory.learn(images, levels).recall(images, graded=graded)] == list(range(len(images)))
+    assert [
+        result.index for result in ImageMemory.learn(images, levels).recall(images, graded=graded)
+    ] == list(range(len(images)))
 
 
 def test_a_probe_that_cannot_tell_two_images_apart_is_unknown():
@@ -76,7 +91,10 @@ def test_the_second_try_is_kept_only_if_it_matches(photographs):
     memory = photographs[16][0]
     probes = damage.gaussian(memory.images, 7)
     pairs = list(zip(memory.recall(probes, retry=False), memory.recall(probes), strict=True))
-    assert {(once.verdict == "match", twice.verdict == "match", twice.smoothed) for once, twice in pairs} >= {(False, True, True), (False, False, False)}
+    assert {(once.verdict == "match", twice.verdict == "match", twice.smoothed) for once, twice in pairs} >= {
+        (False, True, True),
+        (False, False, False),
+    }
     for once, twice in pairs:
         assert twice.smoothed or (np.array_equal(once.image, twice.image) and once.steps == twice.steps)
     independent = ImageMemory.learn(generate(8, (30, 30)), coupled=False)
@@ -122,7 +140,11 @@ def test_the_margin_is_the_largest_that_fits():
     memory = ImageMemory.learn(images, weight_bits=5)
     wanted, patterns = memory.network.default_margin(6), to_patterns(images, memory.network)
     margins = (wanted * 3**t // 4**t for t in range(40))
-    assert wanted > memory.margin == next(margin for margin in margins if not learn(patterns, margin, counter_bits=5).status)
+    assert (
+        wanted
+        > memory.margin
+        == next(margin for margin in margins if not learn(patterns, margin, counter_bits=5).status)
+    )
 
 
 def test_images_too_alike_for_the_counters_are_named_with_the_bits_needed():
@@ -144,7 +166,11 @@ def test_add_and_remove_give_what_learning_at_once_would():
 
     near_copy = IMAGES[0].copy()
     near_copy[0, 0] ^= 1
-    for change in (lambda: memory.add(near_copy), lambda: memory.add(IMAGES[1], ["a"]), lambda: memory.remove(range(4))):
+    for change in (
+        lambda: memory.add(near_copy),
+        lambda: memory.add(IMAGES[1], ["a"]),
+        lambda: memory.remove(range(4)),
+    ):
         with pytest.raises(GraymemError):
             change()
     assert memory.names == tuple("adef")
@@ -183,8 +209,15 @@ def test_the_simulator_gives_the_models_answers(engine):
     other = ImageMemory.learn(generate(3, (6, 6), seed=2), engine=engine)
     for held in (memory, other, memory):
         probes = damage.salt_and_pepper(held.images, 0.15)
-        for ours, model in zip(held.recall(probes, on="sim", trace=True), held.recall(probes, trace=True), strict=True):
-            assert (ours.verdict, ours.index, model.cycles, ours.cycles > 72) == (model.verdict, model.index, None, True)
+        for ours, model in zip(
+            held.recall(probes, on="sim", trace=True), held.recall(probes, trace=True), strict=True
+        ):
+            assert (ours.verdict, ours.index, model.cycles, ours.cycles > 72) == (
+                model.verdict,
+                model.index,
+                None,
+                True,
+            )
             np.testing.assert_array_equal(ours.trajectory, model.trajectory)
 
 

@@ -31,7 +31,9 @@ DENSE = MemoryConfig(width=3, height=1, planes=2, capacity=5, dense=True, couple
 FACTORED = MemoryConfig(width=3, height=3, planes=2, capacity=6, lanes=3)
 
 
-@pytest.mark.parametrize(("fraction_bits", "step_shift", "sum_bits"), [(3, 3, 10), (0, 0, 4), (2, 1, 7), (2, 6, 6)])
+@pytest.mark.parametrize(
+    ("fraction_bits", "step_shift", "sum_bits"), [(3, 3, 10), (0, 0, 4), (2, 1, 7), (2, 6, 6)]
+)
 def test_update_on_every_input(fraction_bits, step_shift, sum_bits):
     network = Network(width=2, height=1, fraction_bits=fraction_bits, step_shift=step_shift)
     grid = np.meshgrid(np.arange(-network.one, network.one + 1), np.arange(2**sum_bits) - 2 ** (sum_bits - 1))
@@ -87,7 +89,12 @@ def test_simulated_single_port_ram_is_junk_where_real_ram_is_undefined():
     ram = SinglePortRam(depth=8, width=16, lanes=2)
 
     async def access(context, address, write=0):
-        for port, value in ((ram.address, address), (ram.read, not write), (ram.write, write), (ram.write_data, 0x1234)):
+        for port, value in (
+            (ram.address, address),
+            (ram.read, not write),
+            (ram.write, write),
+            (ram.write_data, 0x1234),
+        ):
             context.set(port, value)
         await context.tick()
         return context.get(ram.read_data)
@@ -156,19 +163,31 @@ def test_weak_list_plays_only_the_weak(lanes, rounds):
     async def bench(context):
         for weak in range(1, 64):
             bits = weak * 37 % 64
-            words = [{"weak": weak >> at & 2**lanes - 1, "bits": bits >> at & 2**lanes - 1} for at in range(0, 6, lanes)]
+            words = [
+                {"weak": weak >> at & 2**lanes - 1, "bits": bits >> at & 2**lanes - 1}
+                for at in range(0, 6, lanes)
+            ]
             await send(context, weak_list.i, words)
             assert context.get(weak_list.filled)
             context.set(weak_list.swap, 1)
             await context.tick()
             context.set(weak_list.swap, 0)
             expected = [(k, bits >> k & 1, weak >> k == 1) for k in range(6) if weak >> k & 1] * rounds
-            assert [(c.image, c.bit, c.last) for c in await receive(context, weak_list.o, len(expected))] == expected
+            assert [
+                (c.image, c.bit, c.last) for c in await receive(context, weak_list.o, len(expected))
+            ] == expected
 
     run(weak_list, bench)
 
 
-@pytest.mark.parametrize(("overlaps", "index", "lead"), [([10, 144, 100, 144, 0, 0], 1, 0), ([-9, 100, 144, 3, 144, 144], 2, 44), ([5, 7, 9, 0, 144, 0], None, None)])
+@pytest.mark.parametrize(
+    ("overlaps", "index", "lead"),
+    [
+        ([10, 144, 100, 144, 0, 0], 1, 0),
+        ([-9, 100, 144, 3, 144, 144], 2, 44),
+        ([5, 7, 9, 0, 144, 0], None, None),
+    ],
+)
 def test_judge_ignores_unused_slots(overlaps, index, lead):
     judge = Judge(FACTORED)
 
@@ -192,7 +211,12 @@ def test_overlaps_are_patterns_times_state():
 
     async def bench(context):
         for pixel, group in np.ndindex(9, 2):
-            inputs = {"gather": 1, "first": pixel == 0, "plus": states[pixel].tolist(), "minus": (-states[pixel]).tolist()}
+            inputs = {
+                "gather": 1,
+                "first": pixel == 0,
+                "plus": states[pixel].tolist(),
+                "minus": (-states[pixel]).tolist(),
+            }
             for name, value in (inputs | {"bits": (bits[pixel, group] @ [1, 2, 4]).tolist()}).items():
                 context.set(getattr(overlaps, name), value)
             await context.tick()
@@ -228,7 +252,9 @@ def test_margins_are_weak_exactly_below_the_bar():
                 await step(context)
             for block in range(2):
                 for k in (1, 4):
-                    await step(context, loading=0, add=1, address=6 * block + k, bit=own[k] > 0, counted=block == 0)
+                    await step(
+                        context, loading=0, add=1, address=6 * block + k, bit=own[k] > 0, counted=block == 0
+                    )
                 await step(context, turn=1)
             for _ in range(margins.LATENCY):
                 await step(context)
@@ -237,7 +263,9 @@ def test_margins_are_weak_exactly_below_the_bar():
     run(margins, bench)
 
 
-@pytest.mark.parametrize(("state", "planes", "index"), [([8, -8], 0b11, 1), ([8, 8], 0b01, None), ([7, -8], 0b10, None)])
+@pytest.mark.parametrize(
+    ("state", "planes", "index"), [([8, -8], 0b11, 1), ([8, 8], 0b01, None), ([7, -8], 0b10, None)]
+)
 def test_matcher_wants_the_walls_of_the_box(state, planes, index):
     matcher = Matcher(DENSE)
 
@@ -257,12 +285,21 @@ def test_matcher_wants_the_walls_of_the_box(state, planes, index):
 
 @pytest.mark.parametrize(
     ("component", "multiplies"),
-    [(lambda: DenseLearner(DENSE), False), (lambda: Learner(FACTORED, 2), False), (lambda: Overlaps(FACTORED), False), (lambda: DenseSweep(DENSE), True)],
+    [
+        (lambda: DenseLearner(DENSE), False),
+        (lambda: Learner(FACTORED, 2), False),
+        (lambda: Overlaps(FACTORED), False),
+        (lambda: DenseSweep(DENSE), True),
+    ],
     ids=["dense learner", "factored learner", "Gram matrix", "recall, to show that the check can fail"],
 )
 def test_learning_has_no_multiplier(component, multiplies):
     part = component()
-    ports = [signal for _, _, value in part.signature.flatten(part) if isinstance(signal := getattr(value, "as_value", lambda v=value: v)(), Signal)]
+    ports = [
+        signal
+        for _, _, value in part.signature.flatten(part)
+        if isinstance(signal := getattr(value, "as_value", lambda v=value: v)(), Signal)
+    ]
     cells = set(re.findall(r"cell (\$\w+)", rtlil.convert(part, ports=ports)))
     assert "$add" in cells
     assert bool(cells & {"$mul", "$macc", "$pow", "$div", "$mod", "$divfloor", "$modfloor"}) == multiplies

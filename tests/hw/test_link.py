@@ -13,7 +13,15 @@ from graymem.hw.link.cobs import CobsDecoder, CobsEncoder
 from graymem.hw.link.queue import ReceiveQueue
 from graymem.hw.link.uart import UartReceiver, UartTransmitter
 
-FRAMES = [b"\0", b"\0\0a\0", b"a" * 253, b"b" * 254 + b"\0", b"c" * 255, b"d" * 254, np.random.default_rng(0).bytes(900)]
+FRAMES = [
+    b"\0",
+    b"\0\0a\0",
+    b"a" * 253,
+    b"b" * 254 + b"\0",
+    b"c" * 255,
+    b"d" * 254,
+    np.random.default_rng(0).bytes(900),
+]
 
 
 def tokens(frames):
@@ -74,7 +82,9 @@ def test_receiver_bears_a_clock_error_and_a_glitch(divisor, error):
 
     async def line(context):
         glitch = [(1, 3), (0, 0.2), (1, 3)]
-        for level, bits in glitch + [(level, 1) for byte in message for level in (0, *(byte >> n & 1 for n in range(8)), 1)]:
+        for level, bits in glitch + [
+            (level, 1) for byte in message for level in (0, *(byte >> n & 1 for n in range(8)), 1)
+        ]:
             context.set(receiver.rx, level)
             await context.delay(bits * divisor * 1e-8 * (1 + error))
 
@@ -123,13 +133,18 @@ def test_writer_appends_zlibs_crc():
 
     async def feed(context):
         for body in bodies:
-            for port, bit in [*((writer.put, byte >> n & 1) for byte in body for n in range(8)), (writer.seal, 0)]:
+            for port, bit in [
+                *((writer.put, byte >> n & 1) for byte in body for n in range(8)),
+                (writer.seal, 0),
+            ]:
                 context.set(port, 1)
                 context.set(writer.bit, bit)
                 await context.tick().until(writer.ready)
                 context.set(port, 0)
 
     async def check(context):
-        assert frames_of(await receive(context, writer.o, 15)) == [body + zlib.crc32(body).to_bytes(4, "little") for body in bodies]
+        assert frames_of(await receive(context, writer.o, 15)) == [
+            body + zlib.crc32(body).to_bytes(4, "little") for body in bodies
+        ]
 
     run(m, feed, check)

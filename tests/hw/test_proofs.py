@@ -17,10 +17,14 @@ from graymem.model.config import Network
 def holds(m, inputs, folder, method="-tempinduct -maxsteps 12"):
     """Whether the assertions hold for any `inputs`: by induction for ever, unless `method` bounds the check."""
     m.d.comb += Assume(~ResetSignal())
-    (folder / "top.il").write_text(rtlil.convert(m, ports=[getattr(port, "as_value", lambda p=port: p)() for port in inputs]))
+    (folder / "top.il").write_text(
+        rtlil.convert(m, ports=[getattr(port, "as_value", lambda p=port: p)() for port in inputs])
+    )
     script = "read_rtlil top.il; prep -flatten -top top; memory_map; opt -fast; async2sync; chformal -lower; "
     try:
-        run_yosys(f"{script}sat {method} -prove-asserts -set-assumes -set-init-zero -verify", folder, "proving")
+        run_yosys(
+            f"{script}sat {method} -prove-asserts -set-assumes -set-init-zero -verify", folder, "proving"
+        )
     except GraymemError as error:
         assert "proof did fail" in str(error)
         assert "maximum number of time steps" not in (folder / "yosys.log").read_text()
@@ -43,7 +47,9 @@ def update_is_its_definition(source, folder, fraction_bits=3, step_shift=3):
 def counter_never_wraps_unflagged(source, folder, bits):
     """Unless `full` has been raised, a row's next word has the same signs, and counters that are not zero."""
     m = Module()
-    m.submodules.counters = part = source.Counters(MemoryConfig(width=4, height=4, capacity=2, lanes=2, weight_bits=bits))
+    m.submodules.counters = part = source.Counters(
+        MemoryConfig(width=4, height=4, capacity=2, lanes=2, weight_bits=bits)
+    )
     loaded, signs = Signal(), Signal(2)
     with m.If(part.i.valid & part.loading):
         m.d.sync += loaded.eq(1), signs.eq(~part.i.payload.bits)
@@ -57,13 +63,17 @@ def counter_never_wraps_unflagged(source, folder, bits):
             m.d.comb += Assert((entry[-1] == sign) & entry[:-1].any())
     # The invariant that carries the induction across idle cycles.
     with m.If(loaded & ~part.o.valid & ~part.full):
-        m.d.comb += Assert(~Cat(tally.owed & (abs(tally.entry) == 2**bits - 1) for tally in part.tallies).any())
+        m.d.comb += Assert(
+            ~Cat(tally.owed & (abs(tally.entry) == 2**bits - 1) for tally in part.tallies).any()
+        )
     return holds(m, [part.i.valid, part.i.payload, part.loading, part.clear], folder)
 
 
 def outputs_hold_while_stalled(source, folder, dense, *, bounded):
     """By induction for `o` and for the result's status. The rest of the result is checked from reset, bounded."""
-    config = MemoryConfig(width=2, height=1, planes=1, capacity=1, weight_bits=2, fraction_bits=0, dense=dense, coupled=False)
+    config = MemoryConfig(
+        width=2, height=1, planes=1, capacity=1, weight_bits=2, fraction_bits=0, dense=dense, coupled=False
+    )
     m = Module()
     m.submodules.core = core = source.MemoryCore(config)
     result = core.result.payload.as_value() if bounded else core.result.payload.status
@@ -71,7 +81,15 @@ def outputs_hold_while_stalled(source, folder, dense, *, bounded):
         before = delayed(m, payload)
         with m.If(delayed_flag(m, stream.valid & ~stream.ready)):
             m.d.comb += Assert(stream.valid & (payload == before))
-    inputs = [core.command.valid, core.command.payload, core.i.valid, core.i.payload, core.o.ready, core.result.ready, core.abort]
+    inputs = [
+        core.command.valid,
+        core.command.payload,
+        core.i.valid,
+        core.i.payload,
+        core.o.ready,
+        core.result.ready,
+        core.abort,
+    ]
     return holds(m, inputs, folder, *["-tempinduct-baseonly -maxsteps 48"] * bounded)
 
 
@@ -101,5 +119,7 @@ def test_streams(tmp_path, dense, bounded):
 
 @pytest.mark.slow
 def test_streams_with_a_result_that_does_not_wait(tmp_path, monkeypatch):
-    monkeypatch.setattr(memory_core, "Dispatcher", with_bug(dispatcher, "m.If(self.status.ready)", "m.If(1)").Dispatcher)
+    monkeypatch.setattr(
+        memory_core, "Dispatcher", with_bug(dispatcher, "m.If(self.status.ready)", "m.If(1)").Dispatcher
+    )
     assert not outputs_hold_while_stalled(memory_core, tmp_path, False, bounded=True)

@@ -11,15 +11,26 @@ from graymem.model.recall import Dynamics, saturating_update, start_states
 from graymem.model.weights import Weights, to_patterns
 
 
-@given(st.integers(0, 2**32), st.integers(1, 3), st.booleans(), st.integers(0, 5), st.integers(0, 7), st.integers(1, 30))
+@given(
+    st.integers(0, 2**32),
+    st.integers(1, 3),
+    st.booleans(),
+    st.integers(0, 5),
+    st.integers(0, 7),
+    st.integers(1, 30),
+)
 def test_recall_follows_the_contract(seed, planes, coupled, fraction_bits, step_shift, margin):
-    network = Network(width=3, height=2, planes=planes, coupled=coupled, fraction_bits=fraction_bits, step_shift=step_shift)
+    network = Network(
+        width=3, height=2, planes=planes, coupled=coupled, fraction_bits=fraction_bits, step_shift=step_shift
+    )
     rng, limit = np.random.default_rng(seed), 6
     images = rng.integers(network.levels, size=(6, 2, 3), dtype=np.uint8)
     weights = learn(to_patterns(images[:3], network), margin, iteration_limit=20).weights
     starts = start_states(images.reshape(6, -1), rng.random((6, 6)) < 0.9, network)
 
-    for start, outcome in zip(starts, Dynamics(weights, network).run(starts, step_limit=limit, trace=True), strict=True):
+    for start, outcome in zip(
+        starts, Dynamics(weights, network).run(starts, step_limit=limit, trace=True), strict=True
+    ):
         finals, steps, settled = [], 0, True
         for layer, state in enumerate(start.reshape(network.layers, -1)):
             stored = network.one * weights.patterns[layer].astype(int)
@@ -29,7 +40,10 @@ def test_recall_follows_the_contract(seed, planes, coupled, fraction_bits, step_
                 if taken == limit:
                     settled = False
                     break
-                before, state = state, fixed_point_step(weights.dense(layer), state, fraction_bits, step_shift)
+                before, state = (
+                    state,
+                    fixed_point_step(weights.dense(layer), state, fraction_bits, step_shift),
+                )
                 if (before == state).all():
                     break
             finals.append(state)

@@ -1,0 +1,123 @@
+import json
+import os
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from graymem import GraymemError, MemoryConfig
+from graymem.boards import build as builder
+from graymem.boards.catalog import BOARDS
+from graymem.boards.design import Design
+from graymem.boards.planner import plan_for
+from graymem.boards.pll import ecp5_dividers, ice40_dividers
+from graymem.boards.presets import PRESETS
+from graymem.boards.resources import usage
+from graymem.model.config import Network
+
+TINY = MemoryConfig(width=4, height=4, planes=1, capacity=2)
+LEAST_MHZ = {"icebreaker": 36, "icebreaker-dense": 36, "hx8k": 60, "icebreaker-recognizer": 30}
+
+# Board, width, height, planes, images, and the rest of the plan.
+OTHERS = [
+    ("icebreaker", 40, 30, 4, 20, {}),
+    ("icebreaker", 64, 64, 1, 24, {}),
+    ("icesugar", 9, 9, 2, 100, {}),
+    ("icebreaker", 8, 8, 3, 6, {"dense": True}),
+    ("icebreaker", 20, 20, 2, 9, {"weight_bits": 10, "coupled": False}),
+    ("hx8k", 20, 12, 2, 12, {}),
+    ("hx8k", 6, 6, 2, 5, {"dense": True, "lanes": 3}),
+    ("ulx3s-12f", 32, 32, 4, 10, {"lanes": 2}),
+    ("ulx3s-12f", 10, 10, 2, 8, {"dense": True, "lanes": 5}),
+    ("ulx3s", 150, 100, 3, 7, {"lanes": 1}),
+]
+
+
+def planned(board, width, height, planes, count, options):
+    options = dict(options)
+    coupled = options.pop("coupled", not options.get("dense"))
+    return plan_for(
+        board, Network(width=width, height=height, planes=planes, coupled=coupled), count, **options
+    )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", sorted(PRESETS, key=lambda name: not name.startswith("ulx3s")))
+def test_every_preset_closes_timing_with_the_resources_planned(graymem, name):
+    (record,) = graymem("build", name)
+    assert record["fmax_mhz"] >= record["clock_mhz"] >= LEAST_MHZ.get(name, 75)
+    assert Path(record["bitstream"]).stat().st_size > 100_000
+    plan = usage(PRESETS[name])
+    assert (record["block_rams"], record["sprams"], record["multipliers"]) == plan[1:]
+    assert record["cells"] == pytest.approx(plan.cells, rel=0.15)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("job", OTHERS, ids=str)
+def test_planned_resources_are_the_toolchains(job):
+    design = planned(*job)
+    netlist = json.loads((builder.synthesise(design) / "top.json").read_text())
+    cells = Counter(cell["type"] for cell in netlist["modules"]["top"]["cells"].values())
+    used = (
+        cells["SB_RAM40_4K"] + cells["DP16KD"],
+        cells["SB_SPRAM256KA"],
+        cells["SB_MAC16"] + cells["MULT18X18D"],
+    )
+    assert used == usage(design)[1:]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("board", ["icesugar", "ulx3s-12f"])
+def test_the_same_bytes_twice(board, tmp_path, monkeypatch):
+    design, bitstreams = Design(BOARDS[board], TINY, BOARDS[board].chip.clock_mhz), []
+    for cache in ("one", "a longer name"):
+        monkeypatch.setenv("GRAYMEM_CACHE", str(tmp_path / cache))
+        bitstreams.append(builder.build(design).bitstream.read_bytes())
+    assert bitstreams[0] == bitstreams[1]
+    monkeypatch.setattr(builder, "run_program", None)
+    assert builder.build(design).bitstream.read_bytes() == bitstreams[0]
+
+
+@pytest.mark.slow
+def test_a_clock_that_is_too_fast_fails(monkeypatch):
+    monkeypatch.setattr(builder, "ATTEMPTS", 1)
+    with pytest.raises(GraymemError, match=r"timing failed.*120 MHz"):
+        builder.build(Design(BOARDS["icebreaker"], TINY, 120))
+
+
+def test_pll_settings_are_those_of_icepll_and_ecppll():
+    assert [ice40_dividers(12, mhz) for mhz in (36, 48, 75, 96)] == [
+        (0, 47, 4),
+        (0, 63, 4),
+        (0, 49, 3),
+        (0, 63, 3),
+    ]
+    assert [ecp5_dividers(*mhz) for mhz in ((12, 60), (20, 30), (90, 40), (25, 75))] == [
+        (1, 5, 10),
+        (2, 3, 20),
+        (9, 4, 15),
+        (1, 3, 8),
+    ]
+    with pytest.raises(GraymemError, match="cannot make 50 MHz"):
+        ice40_dividers(12, 50)
+
+
+def test_a_clock_must_serve_the_baud_rate():
+    with pytest.raises(GraymemError, match="3,000,000 baud"):
+        replace(PRESETS["icebreaker"], clock_mhz=40)
+
+
+def test_program_calls_the_boards_programmer(graymem, tmp_path, monkeypatch):
+    bitstream = tmp_path / "a b;.bin"
+    monkeypatch.setattr("graymem.cli.program.build", lambda design: builder.Build(bitstream, 60, 70, 1, {}))
+    monkeypatch.setenv("PATH", os.fspath(tmp_path))
+    assert "apt install fpga-icestorm" in graymem("program", "hx8k", status=2)
+
+    programmer = tmp_path / "iceprog"
+    programmer.write_text('#!/bin/sh\nprintf "%s\\n" "$@" > called\n')
+    programmer.chmod(0o755)
+    graymem("program", "hx8k")
+    assert Path("called").read_text().splitlines() == ["-S", str(bitstream)]
+    programmer.write_text("#!/bin/sh\necho no USB device; exit 1\n")
+    assert "no USB device" in graymem("program", "hx8k", status=2)

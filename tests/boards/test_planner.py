@@ -1,0 +1,89 @@
+import re
+from dataclasses import replace
+
+import pytest
+from amaranth import Fragment
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from graymem import ImageMemory, MemoryConfig, samples, write_image
+from graymem.boards import planner
+from graymem.boards.catalog import BOARDS
+from graymem.boards.mapping import Ram
+from graymem.boards.presets import PRESETS
+from graymem.boards.resources import memory_rams
+from graymem.hw.memory_core import MemoryCore
+from graymem.model.config import Network
+
+
+class Census:
+    def __init__(self):
+        self.rams = []
+
+    def single_port_ram(self, ram):
+        self.rams.append(Ram(ram.depth, ram.width, ram.lanes, True))
+
+    def dual_port_ram(self, ram):
+        self.rams.append(Ram(ram.depth, ram.width, ram.lanes))
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        PRESETS["icebreaker"].config,
+        PRESETS["icebreaker-dense"].config,
+        MemoryConfig(width=3, height=3, planes=2, capacity=3, lanes=3),
+        MemoryConfig(width=3, height=3, planes=2, capacity=7, lanes=2, learn_words=2, coupled=False),
+    ],
+)
+def test_the_planner_knows_every_ram_in_the_core(config):
+    census = Census()
+    Fragment.get(MemoryCore(config), census)
+    assert sorted(census.rams) == sorted(memory_rams(config))
+
+
+@settings(max_examples=25)
+@given(st.sampled_from(list(BOARDS.values())), st.integers(1, 8), st.integers(1, 200), st.booleans())
+def test_the_largest_size_fits_and_keeps_up_with_its_line(board, planes, count, dense):
+    network = planner.largest_size(
+        board, Network(width=400, height=300, planes=planes, coupled=not dense), count, dense=dense
+    )
+    if network is not None:
+        design = planner.best_design(board, network, count, dense=dense)
+        assert not planner.shortfalls(design)
+        assert abs(network.height - 0.75 * network.width) <= 0.5
+        assert dense or design.config.groups < design.divisor * planes * 10 / 8
+
+
+def test_a_job_that_a_preset_holds_gets_the_preset():
+    assert planner.plan_for("icesugar", Network(width=25, height=25), 30) == replace(
+        PRESETS["icebreaker"], board=BOARDS["icesugar"]
+    )
+
+
+def test_what_cannot_fit_is_refused_with_what_can(graymem):
+    error = graymem("build", "--board", "icebreaker", "--size", "50x50", "--images", 32, status=2)
+    side, count = re.search(
+        r"SPRAMs of 4.*32 images of (\d+)x\d+; (\d+) images of 50x50; the board ulx3s", error
+    ).groups()
+    for size, images in ((f"{side}x{side}", 32), ("50x50", count)):
+        assert graymem("plan", "--board", "icebreaker", "--size", size, "--images", images)[0]["sprams"] == 4
+    assert "does not fit hx8k" in graymem("build", "ulx3s", "--board", "hx8k", status=2)
+
+
+def test_from_pictures_to_a_plan_and_a_memory_that_fits(graymem):
+    for number, image in enumerate(samples.photographs(10, (160, 120))):
+        write_image(f"pictures/{number}.png", image)
+    plans = {row["board"]: row for row in graymem("plan", "pictures")}
+    assert set(plans) == set(BOARDS)
+    (stored,) = graymem("store", "pictures", "-o", "m.gmem", "--board", "icebreaker")
+    assert f"{stored['width']}x{stored['height']}" == plans["icebreaker"]["size"]
+    assert graymem("plan", "m.gmem", "--board", "icebreaker") == [plans["icebreaker"]]
+    assert ImageMemory.load("m.gmem").counter_bits <= plans["icebreaker"]["bits"]
+
+
+def test_plan_lists_the_presets_and_what_a_board_holds(graymem):
+    assert [row["preset"] for row in graymem("plan")] == list(PRESETS)
+    sides = [int(row["size"].split("x")[0]) for row in graymem("plan", "--board", "hx8k")]
+    assert sides == sorted(sides, reverse=True)
+    assert sides[0] >= 16
