@@ -11,9 +11,11 @@ from ..hw.factored.sweep import update_latency
 from ..hw.factored.weak_list import entry_layout
 from ..hw.link.link import TRANSMIT_BYTES
 from ..model.config import MemoryConfig
+from ..model.recognizer.config import RecognizerConfig
 from .catalog import Chip
 from .design import Design
 from .mapping import Ram, Usage, map_ram, multipliers_for, total
+from .recognizer import recognizer_usage
 
 # Logic cells for each unit of `_features`, fitted to synthesised designs; docs/boards.md gives the error.
 _CELLS = {
@@ -81,7 +83,10 @@ def memory_usage(config: MemoryConfig, chip: Chip) -> Usage:
 
 
 # For each class of configuration: what its core takes, with the link's logic but without the link's RAM.
-CORE_USAGE: dict[type, Callable[[Any, Chip], Usage]] = {MemoryConfig: memory_usage}
+CORE_USAGE: dict[type, Callable[[Any, Chip], Usage]] = {
+    MemoryConfig: memory_usage,
+    RecognizerConfig: recognizer_usage,
+}
 
 
 def usage(design: Design) -> Usage:

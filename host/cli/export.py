@@ -9,6 +9,7 @@ from ..export import Exchange, export, exported_files
 from ..memory.vectors import core_and_vectors
 from ..model.config import MemoryConfig
 from ..output import check_outputs
+from ..recognizer import vectors as recognizer_vectors
 from .common import add_output, report
 from .designs import add_core, job_of, preset_of
 
@@ -39,7 +40,8 @@ def run(arguments: Namespace) -> int:
 
 def _core_and_vectors(arguments: Namespace) -> tuple[Any, list[Exchange]]:
     if preset := preset_of(arguments):
-        return core_and_vectors(preset.config)
+        is_memory = isinstance(preset.config, MemoryConfig)
+        return (core_and_vectors if is_memory else recognizer_vectors.core_and_vectors)(preset.config)
     job, contents = job_of(arguments)
     config = MemoryConfig(
         **asdict(job["network"]),
