@@ -26,6 +26,7 @@ from .back_end import Answer, BackEnd, Model, check_fit
 
 Frames = ArrayLike | Iterable[ArrayLike]
 _BATCH = 256
+_AS_STORED = Pose()
 
 
 class Candidate(NamedTuple):
@@ -223,19 +224,26 @@ class Recognizer:
 
     def _judged(self, answer: Answer, top: int, pose: Pose | None = None) -> Found:
         """The paper's verification of a guess: a candidate that is not borne out yields to the next."""
-        ranked = zip(answer.indexes.tolist(), answer.scores.tolist(), strict=True)
-        candidates = [Candidate(index, self._names[index], score) for index, score in ranked]
-        needed, outcomes = AGREEMENT if pose is None else AGREEMENT_AFTER_SEARCH, []
-        for candidate in candidates[:VERIFIED]:
-            outcomes.append(
-                (candidate, judge(answer.code, self.codes[candidate.number], self.encoding, needed))
-            )
-            if matched := outcomes[-1][1].verdict == "match":
+        indexes, scores = answer.indexes.tolist(), answer.scores.tolist()
+        needed, verdicts = AGREEMENT if pose is None else AGREEMENT_AFTER_SEARCH, []
+        for index in indexes[:VERIFIED]:
+            verdicts.append(judge(answer.code, self.codes[index], self.encoding, needed))
+            if matched := verdicts[-1].verdict == "match":
                 break
-        best, verdict = outcomes[-1 if matched else 0]
-        x, y, percent = pose or Pose()
+        rank = len(verdicts) - 1 if matched else 0
+        candidates = tuple(
+            Candidate(index, self._names[index], score)
+            for index, score in zip(indexes[: max(top, rank + 1)], scores, strict=False)
+        )
+        x, y, percent = pose or _AS_STORED
         return Found(
-            *best, *verdict, tuple(candidates[:top]), answer.code, (x, y), percent / 100, answer.cycles
+            *candidates[rank],
+            *verdicts[rank],
+            candidates[:top],
+            answer.code,
+            (x, y),
+            percent / 100,
+            answer.cycles,
         )
 
 

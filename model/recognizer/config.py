@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, fields
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 from ..errors import GraymemError, check_range
@@ -99,15 +100,15 @@ class Encoding:
     def pixels(self) -> int:
         return self.width * self.height
 
-    @property
+    @cached_property
     def columns(self) -> int:
         return (self.width - self.window) // self.stride + 1
 
-    @property
+    @cached_property
     def rows(self) -> int:
         return (self.height - self.window) // self.stride + 1
 
-    @property
+    @cached_property
     def hypercolumns(self) -> int:
         return self.rows * self.columns
 
@@ -116,7 +117,7 @@ class Encoding:
         """Each filter is odd, so its two signs serve two opposite orientations."""
         return self.orientations // 2
 
-    @property
+    @cached_property
     def side(self) -> int:
         """Of a window, in pooled pixels."""
         return self.window // self.pool
@@ -145,7 +146,7 @@ class Encoding:
         """m, the length of the paper's pattern vector."""
         return self.hypercolumns * self.orientations
 
-    @property
+    @cached_property
     def ones(self) -> int:
         """w of equation (5), and so the highest score."""
         return self.coded * (2 * self.fuzziness + 1) + 2 * sum(self.quotas[1:])

@@ -73,7 +73,8 @@ def map_frames(frames: Levels, encoding: Encoding) -> Array:
     responses, norms = respond(frames, encoding)
     norms /= 1 << (ACTIVITY_BITS - COEFFICIENT_BITS)
     responses /= norms
-    return np.asarray(responses, np.int16).reshape(len(frames), -1, encoding.rows, encoding.columns)
+    field: Array = responses.astype(np.int16).reshape(len(frames), -1, encoding.rows, encoding.columns)
+    return field
 
 
 def cells(field: Array) -> Array:

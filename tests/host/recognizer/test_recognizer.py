@@ -180,3 +180,12 @@ def test_100_000_patterns_take_an_eighth_of_their_frames():
 def test_the_model_needs_neither_amaranth_nor_matplotlib():
     script = "import sys, graymem.recognizer; sys.exit(bool({'amaranth', 'matplotlib'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+def test_a_candidate_that_is_not_borne_out_yields_to_the_next(trial, full):
+    answers = full.find(trial.probes("half cut off"), top=4)
+    promoted = [found for found in answers if found.index != found.candidates[0].number]
+    assert promoted
+    for found in promoted:
+        assert found.verdict == "match"
+        assert (found.index, found.name, found.score) in found.candidates
