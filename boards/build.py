@@ -19,6 +19,7 @@ SKIP_COLLISION_LOGIC = "setparam -set COLLISION_X_MASK 1'1 a:no_rw_check %m t:$m
 @dataclass(frozen=True)
 class _Flow:
     synthesis: tuple[str, str]  # options without and with DSP blocks
+    placer_options: tuple[str, ...]
     placement_files: tuple[str, ...]
     pack: tuple[str, ...]
     resources: dict[str, str]
@@ -27,6 +28,7 @@ class _Flow:
 _FLOWS = {
     "ice40": _Flow(
         ("-dffe_min_ce_use 4", "-dffe_min_ce_use 4 -device u -dsp"),
+        (),
         ("--pcf", "top.pcf", "--asc", "top.asc"),
         ("icepack", "top.asc", "top.bin"),
         {
@@ -38,6 +40,7 @@ _FLOWS = {
     ),
     "ecp5": _Flow(
         ("-nodsp", ""),
+        ("--placer-heap-timingweight", "25"),
         ("--lpf", "top.lpf", "--textcfg", "top.config"),
         ("ecppack", "--compress", "top.config", "top.bit"),
         {"cells": "TRELLIS_COMB", "block_rams": "DP16KD", "sprams": "", "multipliers": "MULT18X18D"},
@@ -93,7 +96,7 @@ def build(design: Design, *, cache: bool = True) -> Build:
     flow, router = _FLOWS[chip.family], f"nextpnr-{chip.family}"
     version = tool_version(router)
     source = synthesise(design, cache=cache)
-    with cache_folder("builds", digest(source.name, version, repr(chip), str(design.seed))) as folder:
+    with cache_folder("builds", digest(source.name, version, repr(chip), repr(flow), str(design.seed))) as folder:
         summary, bitstream = folder / "summary.json", folder / flow.pack[-1]
         if not (cache and summary.is_file() and bitstream.is_file()):
             summary.unlink(missing_ok=True)
@@ -120,7 +123,7 @@ def _route(design: Design, folder: Path) -> dict[str, object]:
             str(seed),
             "--timing-allow-fail",
         ]
-        command += ["--report", "report.json", "--log", "nextpnr.log", "--quiet"]
+        command += [*flow.placer_options, "--report", "report.json", "--log", "nextpnr.log", "--quiet"]
         try:
             run_program(command, folder, f"placing and routing, seed {seed}", timeout=ROUTING_SECONDS)
         except subprocess.TimeoutExpired:

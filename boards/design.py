@@ -1,3 +1,4 @@
+# amaranth: UnusedElaboratable=no
 """A core on a board."""
 
 from dataclasses import dataclass

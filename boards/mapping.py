@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from .block_ram import split_depth
 from .catalog import Chip
 from .spram import spram_grid
 
@@ -30,6 +31,7 @@ class _Shape(NamedTuple):
     is_block: bool = True
 
 
+_PORT_COST = 2
 _SHAPES = {
     "ice40": [_Shape(256, 16, 1, 64), *(_Shape(4096 // width, width, width, 64) for width in (8, 4, 2))],
     "ecp5": [
@@ -48,6 +50,9 @@ def map_ram(ram: Ram, chip: Chip) -> Usage:
     if ram.single_port and chip.sprams:
         down, across = spram_grid(ram.depth, ram.width, ram.lanes)
         return Usage((down - 1) * ram.width, 0, down * across, 0)
+    if ram.single_port and chip.family == "ecp5" and (lower := split_depth(ram.depth, ram.lanes)):
+        parts = [map_ram(Ram(depth, ram.width, ram.lanes), chip) for depth in (lower, ram.depth - lower)]
+        return total([*parts, Usage(ram.width, 0, 0, 0)])
     bits = ram.depth * ram.width
     options = [(float(bits), Usage(2 * bits if chip.family == "ice40" else bits // 2, 0, 0, 0))]
     for shape in _SHAPES[chip.family]:
@@ -56,7 +61,7 @@ def map_ram(ram: Ram, chip: Chip) -> Usage:
         units = _up(tiers * masks, shape.width // shape.mask_bits)
         selectors = (tiers - 1) * ram.width + (tiers > 1) * tiers * ram.lanes
         cells = selectors * 2 // 3 + (0 if shape.is_block else 6 * units)
-        options.append((units * shape.cost + selectors / 2, Usage(cells, units * shape.is_block, 0, 0)))
+        options.append((units * shape.cost + selectors / 2 + _PORT_COST, Usage(cells, units * shape.is_block, 0, 0)))
     return min(options)[1]
 
 

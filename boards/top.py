@@ -7,6 +7,7 @@ from amaranth.build import ResourceError
 from amaranth.lib import cdc, io
 
 from ..model.errors import require
+from .block_ram import split_ram
 from .catalog import Board
 from .design import Design
 from .pll import ecp5_pll, ice40_pll
@@ -21,6 +22,8 @@ def platform_for(board: Board) -> Any:
     platform = getattr(require(f"amaranth_boards.{module}", "build"), name)()
     if board.chip.sprams:
         platform.single_port_ram = spram
+    elif board.chip.family == "ecp5":
+        platform.single_port_ram = split_ram
     return platform
 
 

@@ -1,3 +1,4 @@
+# amaranth: UnusedElaboratable=no
 """Which core a configuration stands for."""
 
 from collections.abc import Callable

@@ -12,6 +12,7 @@ from .factored.margins import blocks
 from .factored.overlaps import gather_latency
 from .factored.sweep import update_latency
 from .memory.table import READ_LATENCY
+from .pipeline import select_latency
 
 _COMMAND = 6  # to check a command, and to report on it
 
@@ -21,7 +22,7 @@ def _sweep_cycles(config: MemoryConfig) -> int:
     if config.dense:
         return config.words + dense_sweep_latency(config) + Matcher.LATENCY
     pipeline = READ_LATENCY + update_latency(config) + config.groups + gather_latency(config)
-    return config.words + pipeline + 2 * config.groups * config.lanes + Judge.LATENCY
+    return config.words + pipeline + 2 * config.groups * config.lanes + select_latency(config.lanes) - 1 + Judge.LATENCY
 
 
 def step_cycles(config: MemoryConfig) -> int:
@@ -51,7 +52,7 @@ def learning_cycles(config: MemoryConfig, learnt: Learnt) -> int:
         return _COMMAND + 1 + config.pixels + passes * dense_iteration_cycles(config)
     gram: int = learnt.weights.patterns.shape[1] * (_sweep_cycles(config) + 1)
     constraints = learnt.weights.totals.reshape(config.planes, config.pixels)
-    turnaround = 8 + 2 * (config.groups > 1)
-    rows = constraints * blocks(config) + iterations * (config.groups + turnaround) + config.groups + 10
+    turnaround = 9 + 2 * (config.groups > 1)
+    rows = constraints * blocks(config) + iterations * (config.groups + turnaround) + config.groups + 11
     learners = 1 if config.shared_learner else config.planes
     return _COMMAND + 4 + gram + learners + int(rows.reshape(learners, -1).sum(axis=1).max())

@@ -5,7 +5,7 @@ Data registers have no reset, which saves logic and lets DSP blocks absorb them.
 
 from collections.abc import Sequence
 
-from amaranth import C, Cat, Module, Mux, Signal, Value
+from amaranth import Array, C, Cat, Module, Mux, Signal, Value
 from amaranth.hdl import ValueLike
 
 
@@ -64,6 +64,18 @@ def tree_sum(m: Module, terms: Sequence[Value]) -> Value:
     while len(level) > 1:
         level = [delayed(m, sum(level[at + 1 : at + 2], level[at])) for at in range(0, len(level), 2)]
     return level[0]
+
+
+def select_latency(options: int) -> int:
+    return 1 if options <= 4 else 2
+
+
+def tree_select(m: Module, options: Sequence[Value], index: Value) -> Value:
+    """`options[index]`, `select_latency` cycles later. Many options lie far apart, and are narrowed down first."""
+    if len(options) > 4:
+        options = [delayed(m, Array(options[at : at + 4])[index[:2]]) for at in range(0, len(options), 4)]
+        index = delayed(m, index[2:])
+    return delayed(m, Array(options)[index])
 
 
 def inverted_if(value: Value, condition: Value) -> Value:

@@ -1,3 +1,4 @@
+# amaranth: UnusedElaboratable=no
 """A simulated board: the link and its core, reached only through the UART pins."""
 
 import contextlib

@@ -7,14 +7,12 @@ import re
 import shlex
 import shutil
 import sys
-import warnings
 import weakref
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from amaranth.hdl import UnusedElaboratable
 
 from ..boards.tools import cache_folder, digest, run_program, run_yosys, source_digest, tool_version
 from ..model.arrays import Array
@@ -59,8 +57,6 @@ def _library(bench: Any, waveforms: bool, recipe: str | None) -> Path:
     with cache_folder("recipes", digest(recipe, tools, source_digest())) as folder:
         link = folder / "library"
         if link.is_file() and (library := Path(link.read_text())).is_file():
-            # Amaranth would take the design that was not needed for one that somebody forgot to use.
-            warnings.filterwarnings("ignore", category=UnusedElaboratable)
             return library
         library = _compile(bench, waveforms, tools)
         link.write_text(str(library))

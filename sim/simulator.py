@@ -1,3 +1,4 @@
+# amaranth: UnusedElaboratable=no
 """A simulated core as a device."""
 
 from collections.abc import Sequence

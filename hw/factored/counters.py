@@ -7,7 +7,7 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ...model.config import MemoryConfig
-from ..pipeline import delayed
+from ..pipeline import delayed, delayed_flag
 from ..ram import Ring
 from .layouts import word_layout
 from .weak_list import found_layout
@@ -23,7 +23,7 @@ class Counters(wiring.Component):
 
     A cycle later `o` repeats the verdict, and `word` is the word for the table. A counter rises only after the
     iteration that earned it has run, so the row is valid wherever it stops; the first iteration cannot fail, and is
-    counted while `loading`. `full`, a cycle later again, says that a weak constraint's counter can rise no
+    counted while `loading`. `full`, two cycles after that, says that a weak constraint's counter can rise no
     further: the row must stop. `clear` lowers it.
     """
 
@@ -59,7 +59,7 @@ class Counters(wiring.Component):
         m.d.comb += self.o.payload.eq(delayed(m, verdict)), self.word.eq(Cat(tally.entry for tally in latest))
         limit = config.weight_limit
         stuck = Cat(tally.owed & ((tally.entry == limit) | (tally.entry == -limit)) for tally in latest)
-        with m.If(self.o.valid & stuck.any()):
+        with m.If(delayed_flag(m, self.o.valid) & delayed(m, stuck).any()):
             m.d.sync += self.full.eq(1)
         with m.Elif(self.clear):
             m.d.sync += self.full.eq(0)

@@ -82,7 +82,7 @@ class Learner(wiring.Component):
         m.d.sync += adding.eq(weak.swap | (turning & last_turn & ~last_block) | (adding & ~block_added))
         m.d.sync += turning.eq(block_added | (turning & ~last_turn)), weak.swap.eq(0), next_row.eq(0)
 
-        at_limit = Signal()
+        at_limit, judged = Signal(), delayed_flag(m, counters.o.valid & last_word)
         with m.FSM():
             with m.State("idle"):
                 with m.If(self.job.run):
@@ -96,7 +96,7 @@ class Learner(wiring.Component):
                 with m.If(turning & last_turn & last_block):
                     m.next = "drain"
             with m.State("drain"):
-                with m.If(counters.o.valid & last_word):
+                with m.If(judged):
                     m.next = "decide"
             with m.State("decide"):
                 with m.If(weak.filled & ~at_limit & ~counters.full):

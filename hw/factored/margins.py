@@ -137,10 +137,10 @@ class Margins(wiring.Component):
         sums = [Signal(shape, reset_less=True, name="sum") for _ in operands]
         word = data.ArrayLayout(shape, lanes)
         m.submodules.waiting = waiting = Ring(depth=config.groups - config.learn_words, width=word.size)
-        turn, add = delayed_flag(m, self.turn, 3), delayed_flag(m, self.add, 3)
+        # A ring of one word stays as it is, unless it is being loaded.
+        turn = delayed_flag(m, self.turn & self.loading if config.groups == 1 else self.turn, 3)
+        add = delayed_flag(m, self.add, 3)
         m.d.comb += waiting.advance.eq(turn), waiting.tail.eq(Mux(self.loading, 0, Cat(sums[:lanes])))
-        if config.groups == 1:  # a ring of one word stays as it is
-            turn &= self.loading
         arriving = [0] * lanes if config.groups == 1 else word(waiting.head)
         with m.If(turn):
             m.d.sync += [a.eq(b) for a, b in zip(sums, [*sums[lanes:], *arriving], strict=True)]

@@ -21,7 +21,7 @@ class Overlaps(wiring.Component):
     """Gathers the new state's overlaps while the sweep still uses the old ones. Both turn a word at a time.
 
     `gather` adds a word of `bits` times `plus`, the pixel's states; `minus` is their negatives. On the `first`
-    pixel the sums start afresh. `use` turns `current`. `adopt` turns both, and makes `gathered` current.
+    pixel the sums start afresh. `use` turns `current`. A cycle after `adopt`, both turn, and `gathered` becomes current.
     """
 
     def __init__(self, config: MemoryConfig) -> None:
@@ -50,15 +50,16 @@ class Overlaps(wiring.Component):
         config, word = self._config, self.current.shape()
         m.submodules.current = current = Ring(depth=config.groups, width=word.size)
         m.submodules.gathered = gathered = Ring(depth=config.groups, width=word.size)
+        adopt = delayed_flag(m, self.adopt)
         m.d.comb += [
             self.current.eq(current.head),
             self.gathered.eq(gathered.head),
             # A ring of one word needs no turning to be used.
-            current.advance.eq(self.adopt | (self.use & (config.groups > 1))),
+            current.advance.eq(adopt | (self.use & (config.groups > 1))),
             current.tail.eq(
-                Mux(self.adopt, gathered.head, current.head) if config.groups > 1 else gathered.head
+                Mux(adopt, gathered.head, current.head) if config.groups > 1 else gathered.head
             ),
-            gathered.advance.eq(self.adopt | delayed_flag(m, self.gather, gather_latency(config) - 1)),
+            gathered.advance.eq(delayed_flag(m, self.adopt | delayed_flag(m, self.gather, gather_latency(config) - 2))),
         ]
         first = delayed(m, self.first, gather_latency(config) - 1)
         for lane in range(config.lanes):

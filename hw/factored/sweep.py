@@ -11,7 +11,7 @@ from ..memory.interfaces import states_layout, table_port
 from ..memory.neuron import neuron, row_beats, sum_latency
 from ..memory.table import READ_LATENCY
 from ..memory.update import SaturatingUpdate
-from ..pipeline import add_with_carry, bit_at, counter, delayed, delayed_flag, held, inverted_if
+from ..pipeline import add_with_carry, counter, delayed, delayed_flag, held, inverted_if, select_latency, tree_select
 from ..ram import Ring
 from .layouts import lanes_in_use, overlaps_layout, pattern_bits, word_layout
 from .overlaps import Overlaps, gather_latency
@@ -65,8 +65,7 @@ class FactoredSweep(wiring.Component):
         m.d.comb += [layer.use.eq(arrived) for layer in layers]
 
         own = held(m, self.states.payload, beat & first, READ_LATENCY, config.groups)
-        source = self._state_or_echo(m, own, bits, arrived)
-        states = held(m, source, delayed_flag(m, row_ended), sum_latency(config), config.groups)
+        states = self._state_or_echo(m, held(m, own, row_ended, 1 + sum_latency(config), config.groups), bits, arrived)
         row_start, keep = delayed(m, first, READ_LATENCY + 1), delayed(m, self.loading)
         used = lanes_in_use(m, config, self.images, delayed_flag(m, beat, READ_LATENCY - 1))
 
@@ -76,7 +75,7 @@ class FactoredSweep(wiring.Component):
                 others = add_with_carry(overlap, inverted_if(own[plane], ~entry[-1]), ~entry[-1])
                 others = Mux(in_use, others[: config.overlap_bits], 0).as_signed()
                 factors.append((delayed(m, others), delayed(m, entry)))
-            update = neuron(m, config, factors, row_start, states_layout(config)(states)[plane])
+            update = neuron(m, config, factors, row_start, states[plane])
             m.d.comb += update.keep.eq(keep), self.changed[plane].eq(update.changed)
             m.d.comb += self.updated.payload[plane].eq(update.updated)
         m.d.comb += self.updated.valid.eq(delayed_flag(m, row_ended, update_latency(config)))
@@ -84,16 +83,14 @@ class FactoredSweep(wiring.Component):
         self._report(m, layers, self._gather(m, layers, bits))
         return m
 
-    def _state_or_echo(self, m: Module, own: Any, bits: list[Value], arrived: Value) -> Any:
-        """The state to update, valid in the cycle after a row's last word."""
-        group, _ = counter(m, self._config.groups, arrived)
-        chosen = Signal.like(own, reset_less=True, name="chosen")
-        with m.If(~self.echo):
-            m.d.sync += chosen.eq(own)
-        with m.Elif(group == self.echo_group):
-            for state, word in zip(chosen, bits, strict=True):
-                m.d.sync += state.eq(Mux(bit_at(word, self.echo_lane), 1, -1))
-        return chosen
+    def _state_or_echo(self, m: Module, own: Any, bits: list[Value], arrived: Value) -> list[Value]:
+        """The states to update, timed as `own` is."""
+        config, wait = self._config, select_latency(self._config.lanes)
+        group, _ = counter(m, config.groups, arrived)
+        picked = Cat(tree_select(m, list(word), self.echo_lane) for word in bits)
+        echoed = held(m, picked, delayed(m, group == self.echo_group, wait), 1, config.groups)
+        echoed = delayed(m, echoed, sum_latency(config) - wait)
+        return [Mux(self.echo, Mux(bit, 1, -1), state) for bit, state in zip(echoed, own, strict=True)]
 
     def _gather(self, m: Module, layers: list[Overlaps], bits: list[Value]) -> Value:
         """Replay a row's pattern bits once its new state is known. Gives a pulse when the last row is in."""
@@ -122,6 +119,7 @@ class FactoredSweep(wiring.Component):
         _, last_group = counter(m, config.groups, second & last_lane)
         m.d.sync += reporting.eq(start | (reporting & ~(second & last_lane & last_group)))
         m.d.sync += second.eq(reporting & ~second)
-        m.d.comb += self.overlaps.valid.eq(second)
+        m.d.comb += self.overlaps.valid.eq(delayed_flag(m, second, select_latency(config.lanes) - 1))
         for layer, out in zip(layers, self.overlaps.payload, strict=True):
-            m.d.comb += layer.adopt.eq(second & last_lane), out.eq(delayed(m, layer.gathered[lane]))
+            m.d.comb += layer.adopt.eq(reporting & ~second & last_lane)
+            m.d.comb += out.eq(tree_select(m, list(layer.gathered), lane))

@@ -6,7 +6,7 @@ from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..pipeline import bit_at, counter, delayed
+from ..pipeline import bit_at, counter, delayed, delayed_flag
 from .bits import BitWriter
 from .cobs import TOKEN
 from .protocol import HEARTBEAT_CYCLES
@@ -72,6 +72,8 @@ class ReplyWriter(wiring.Component):
             }.items()
         }
 
+        due = delayed_flag(m, self.answering & ~self.answered & (self.items.valid | self.trailer_known))
+
         def send(bit: Any, ends: Any, offered: Any) -> None:
             with m.If(selecting):
                 m.d.sync += writer.put.eq(offered), writer.bit.eq(bit), ending.eq(ends)
@@ -84,7 +86,7 @@ class ReplyWriter(wiring.Component):
         with m.FSM():
             with m.State("idle"):
                 m.d.sync += writer.beat.eq(beat_due & progressed)
-                with m.If(self.answering & ~self.answered & (self.items.valid | self.trailer_known)):
+                with m.If(due & ~self.answered):
                     m.next = "sequence"
             with m.State("sequence"):
                 send_field("sequence", "choose")

@@ -8,7 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from ...model.config import ITERATION_LIMIT, STEP_LIMIT, MemoryConfig, Status
 from ..core import COMMAND
-from ..pipeline import delayed
+from ..pipeline import delayed, delayed_flag
 from .commands import Op
 from .interfaces import Preload, settings_layout
 
@@ -41,9 +41,9 @@ class Dispatcher(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         command = Signal(COMMAND, reset_less=True)
-        obey, learnt, spoilt = Signal(), Signal(), Signal()
+        checking, learnt, spoilt = Signal(), Signal(), Signal()
         allowed = self._allowed(m, command)
-        self._keep_settings(m, command, obey, learnt, spoilt)
+        self._keep_settings(m, command, allowed & delayed_flag(m, checking), delayed_flag(m, learnt), delayed_flag(m, spoilt))
         is_job = delayed(m, command.op < len(JOBS))
         done, abort = delayed(m, self.done), delayed(m, self.abort)
         succeeded = delayed(m, self.run[Op.LEARN] & (self.outcome == Status.OK))
@@ -57,9 +57,9 @@ class Dispatcher(wiring.Component):
             with m.State("measure"):
                 m.next = "check"
             with m.State("check"):
+                m.d.comb += checking.eq(1)
                 m.next = "obey"
             with m.State("obey"):
-                m.d.comb += obey.eq(allowed)
                 m.d.sync += self.status.payload.eq(Mux(allowed, Status.OK, Status.REFUSED))
                 m.next = "drain"
                 with m.If(allowed & is_job):

@@ -223,6 +223,7 @@ def test_overlaps_are_patterns_times_state():
         context.set(overlaps.gather, 0)
         await context.tick().repeat(4)
         context.set(overlaps.adopt, 1)
+        await context.tick()
         for ring in (overlaps.gathered, overlaps.current):
             for word in expected.tolist():
                 assert list(context.get(ring)) == word

@@ -22,6 +22,7 @@ def dense(**options):
 
 
 CONFIGS = {
+    "coupled, many lanes": MemoryConfig(width=3, height=2, planes=2, capacity=9, lanes=5),
     "dense, one lane": dense(width=3, height=3, planes=2, capacity=3, weight_bits=7),
     "dense, lanes that do not divide": dense(width=5, height=2, planes=3, capacity=5, weight_bits=8, lanes=4),
     "dense, a row a cycle": dense(

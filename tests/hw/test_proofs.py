@@ -50,19 +50,20 @@ def counter_never_wraps_unflagged(source, folder, bits):
     m.submodules.counters = part = source.Counters(
         MemoryConfig(width=4, height=4, capacity=2, lanes=2, weight_bits=bits)
     )
+    busy = part.o.valid | delayed_flag(m, part.o.valid)
     loaded, signs = Signal(), Signal(2)
     with m.If(part.i.valid & part.loading):
         m.d.sync += loaded.eq(1), signs.eq(~part.i.payload.bits)
     # What the learner keeps to: it waits for a word's `full`, stops on it, and clears it only between rows.
     with m.If(part.i.valid & ~part.loading):
-        m.d.comb += Assume(loaded & ~part.full & ~part.o.valid & (part.i.payload.bits == ~signs))
+        m.d.comb += Assume(loaded & ~part.full & ~busy & (part.i.payload.bits == ~signs))
     with m.If(part.clear):
         m.d.sync += loaded.eq(0)
     with m.If(loaded):
         for entry, sign in zip(part.word, signs, strict=True):
             m.d.comb += Assert((entry[-1] == sign) & entry[:-1].any())
     # The invariant that carries the induction across idle cycles.
-    with m.If(loaded & ~part.o.valid & ~part.full):
+    with m.If(loaded & ~busy & ~part.full):
         m.d.comb += Assert(
             ~Cat(tally.owed & (abs(tally.entry) == 2**bits - 1) for tally in part.tallies).any()
         )
