@@ -1,0 +1,36 @@
+"""A better shape than Yosys finds for a deep, masked RAM in ECP5 blocks."""
+
+from amaranth import Module, Mux
+
+from ..hw.pipeline import delayed
+from ..hw.ram import SinglePortRam
+
+
+def split_depth(depth: int, lanes: int) -> int:
+    """The depth of the lower part, or 0 to leave the RAM whole.
+
+    Yosys gives all blocks of a RAM one shape: 2,500 words become five tiers of 512, behind a slow selector. A tier
+    of 2,048 and one of 512 take as many blocks.
+    """
+    lower = 1 << (depth - 1).bit_length() >> 1
+    return lower if lanes > 1 and lower >= 1024 and depth - lower <= lower // 2 else 0
+
+
+def split_ram(ram: SinglePortRam) -> Module | None:
+    if not (lower := split_depth(ram.depth, ram.lanes)):
+        return None
+    m = Module()
+    upper, parts = ram.address[-1], []
+    for depth, chosen in ((lower, ~upper), (ram.depth - lower, upper)):
+        part = _Part(depth=depth, width=ram.width, lanes=ram.lanes)
+        m.submodules += part
+        m.d.comb += part.address.eq(ram.address), part.read.eq(ram.read), part.write_data.eq(ram.write_data)
+        m.d.comb += part.write.eq(Mux(chosen, ram.write, 0))
+        parts.append(part.read_data)
+    m.d.comb += ram.read_data.eq(Mux(delayed(m, upper), *reversed(parts)))
+    return m
+
+
+class _Part(SinglePortRam):
+    def elaborate(self, platform: object) -> Module:
+        return super().elaborate(None)
