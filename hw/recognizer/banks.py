@@ -11,7 +11,7 @@ from amaranth.lib.wiring import In, Out
 
 from ...model.recognizer.coding import symbol_overlaps
 from ...model.recognizer.config import Encoding, RecognizerConfig
-from ..pipeline import bit_at, delayed, delayed_flag, tree_sum
+from ..pipeline import delayed, delayed_flag, tree_sum
 from ..ram import SinglePortRam
 from .streams import beat_layout, flow
 from .timing import bank_latency
@@ -27,7 +27,7 @@ def overlap(m: Module, probe: Value, stored: Value, encoding: Encoding) -> Value
         sum((ones >> bit & 1) << at for at, ones in enumerate(table))
         for bit in range(max(table).bit_length())
     )
-    return delayed(m, Cat(bit_at(C(plane, len(table)), key) for plane in planes))
+    return delayed(m, Cat(C(plane, len(table)).bit_select(key, 1) for plane in planes))
 
 
 class Bank(wiring.Component):

@@ -60,6 +60,7 @@ class Probe(wiring.Component):
         super().__init__(
             {
                 "i": In(stream.Signature(config.symbol_bits)),
+                "go": In(1),
                 "release": In(1),
                 "taken": Out(1),
                 "loaded": Out(1),
@@ -72,7 +73,7 @@ class Probe(wiring.Component):
         m = Module()
         config, padding, closed = self._config, Signal(), Signal()
         taking = self.i.valid & ~closed
-        shift = taking | padding
+        shift = taking | (padding & self.go)
         _, last_symbol = counter(m, config.hypercolumns, taking)
         _, last_lane = counter(m, config.lanes, shift)
         place, last_word = counter(m, config.words, shift & last_lane)
@@ -82,7 +83,7 @@ class Probe(wiring.Component):
             self.loaded.eq(closed & ~padding),
         ]
         m.d.sync += closed.eq((closed | self.taken) & ~self.release)
-        m.d.sync += padding.eq((padding | self.taken) & ~(last_lane & last_word))
+        m.d.sync += padding.eq((padding | self.taken) & ~(shift & last_lane & last_word))
 
         packed, symbol = (
             Signal(config.word_bits, reset_less=True),
@@ -131,7 +132,7 @@ class Matcher(wiring.Component):
         wiring.connect(m, wiring.flipped(self.i), probe.i)
         wiring.connect(m, banks.scores, ranking.scores)
         wiring.connect(m, ranking.o, wiring.flipped(self.o))
-        m.d.comb += self.taken.eq(probe.taken)
+        m.d.comb += self.taken.eq(probe.taken), probe.go.eq(self.go)
         sweeping = Signal()
         swept = self._sweep(m, sweeping, probe, banks.i)
         scored = delayed_flag(m, swept, chain_latency(config))

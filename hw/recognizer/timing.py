@@ -54,7 +54,7 @@ def command_cycles(config: RecognizerConfig, op: Op, patterns: int) -> int:
     if op not in TAKES_CODES:
         cycles += mapping_cycles(config) + ACTIVITY_BITS * pass_cycles(config) + 4
     if op in GIVES_CODES:
-        cycles += config.hypercolumns - 1 + (config.hypercolumns % config.lanes == 0)
+        cycles += config.hypercolumns
     if op in STORES:
         return cycles + config.words
     return cycles + -(-patterns // config.banks) * config.words + 4 * config.top - 2

@@ -26,7 +26,9 @@ def test_the_planner_gives_a_preset_that_holds_the_job(preset):
 
 
 def test_the_planner_says_how_many_images_fit():
-    with pytest.raises(GraymemError, match="holds 963 such images"):
+    # Six lanes make 33 words of 30 bits, and the four SPRAMs hold 32,768 of those.
+    assert plan_for(BOARDS["icebreaker"], Encoding.choose("local"), 992).config.lanes == 6
+    with pytest.raises(GraymemError, match="holds 992 such images"):
         plan_for(BOARDS["icebreaker"], Encoding.choose("local"), 1000)
     with pytest.raises(GraymemError, match="block RAMs"):
         plan_for(BOARDS["icebreaker"], Encoding(steps=8), 1)
