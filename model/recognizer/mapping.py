@@ -79,7 +79,7 @@ def map_frames(frames: Levels, encoding: Encoding) -> Array:
 
 def cells(field: Array) -> Array:
     """A field with one activity of 0..255 for each orientation, in place of a signed one for each filter."""
-    return np.maximum(np.concatenate([field, -field], axis=-3), 0)
+    return np.concatenate([field, -field], axis=-3).clip(0)
 
 
 def back_project(field: Array, encoding: Encoding) -> Array:
