@@ -10,7 +10,6 @@ from .design import Design
 from .tools import cache_folder, digest, run_program, run_yosys, source_digest, tool_command, tool_version
 
 ATTEMPTS = 4
-ROUTING_SECONDS = 1800
 
 # Marked memories are never read at the word being written, so they need no logic to define what that gives.
 SKIP_COLLISION_LOGIC = "setparam -set COLLISION_X_MASK 1'1 a:no_rw_check %m t:$memrd_v2 %i"
@@ -20,6 +19,7 @@ SKIP_COLLISION_LOGIC = "setparam -set COLLISION_X_MASK 1'1 a:no_rw_check %m t:$m
 class _Flow:
     synthesis: tuple[str, str]  # options without and with DSP blocks
     placer_options: tuple[str, ...]
+    seconds: int  # after which place-and-route counts as stuck
     placement_files: tuple[str, ...]
     pack: tuple[str, ...]
     resources: dict[str, str]
@@ -29,6 +29,7 @@ _FLOWS = {
     "ice40": _Flow(
         ("-dffe_min_ce_use 4", "-dffe_min_ce_use 4 -device u -dsp"),
         (),
+        900,
         ("--pcf", "top.pcf", "--asc", "top.asc"),
         ("icepack", "top.asc", "top.bin"),
         {
@@ -41,6 +42,7 @@ _FLOWS = {
     "ecp5": _Flow(
         ("-nodsp", ""),
         ("--placer-heap-timingweight", "25"),
+        4000,
         ("--lpf", "top.lpf", "--textcfg", "top.config"),
         ("ecppack", "--compress", "top.config", "top.bit"),
         {"cells": "TRELLIS_COMB", "block_rams": "DP16KD", "sprams": "", "multipliers": "MULT18X18D"},
@@ -61,9 +63,7 @@ class Build:
 
 def synthesise(design: Design, *, cache: bool = True) -> Path:
     """Gives a cache folder that holds the netlist, `top.json`, and the pin constraints."""
-    with cache_folder(
-        "recipes", digest("synthesis", repr(design), tool_version("yosys"), source_digest())
-    ) as recipe:
+    with cache_folder("recipes", digest("synthesis", repr(design), tool_version("yosys"), source_digest())) as recipe:
         known = recipe / "folder"
         if cache and known.is_file() and (Path(known.read_text()) / "top.json").is_file():
             return Path(known.read_text())
@@ -72,7 +72,7 @@ def synthesise(design: Design, *, cache: bool = True) -> Path:
             if not (cache and (folder / "top.json").is_file()):
                 for name, text in files.items():
                     (folder / name).write_text(text)
-                run_yosys(script, folder, "synthesising")
+                run_yosys(script, folder, "synthesising (the first use of each tool adds a minute)")
                 (folder / "draft.json").replace(folder / "top.json")
         known.write_text(str(folder))
         return folder
@@ -86,7 +86,10 @@ def _sources(design: Design) -> tuple[dict[str, str], str]:
     plan = platform_for(design.board).prepare(Top(design), emit_src=False)
     files = {name: str(text) for name, text in plan.files.items() if name.endswith((".il", ".pcf", ".lpf"))}
     options = _FLOWS[chip.family].synthesis[bool(usage(design).multipliers)]
-    passes = ["read_rtlil top.il", SKIP_COLLISION_LOGIC, f"synth_{chip.family} {options} -top top"]
+    synthesis = f"synth_{chip.family} {options} -top top"
+    # `keep` has done its work once DSP blocks are packed, and later can crash Yosys 0.71.
+    passes = ["read_rtlil top.il", SKIP_COLLISION_LOGIC, f"{synthesis} -run :map_ram", "setattr -unset keep w:*"]
+    passes.append(f"{synthesis} -run map_ram:")
     return files, "\n".join([*passes, "write_json draft.json", ""])
 
 
@@ -114,27 +117,16 @@ def _route(design: Design, folder: Path) -> dict[str, object]:
     flow, best = _FLOWS[chip.family], 0.0
     for seed in range(design.seed, design.seed + ATTEMPTS):
         command = [*tool_command(f"nextpnr-{chip.family}"), *chip.nextpnr_options, *flow.placement_files]
-        command += [
-            "--json",
-            "top.json",
-            "--freq",
-            str(design.clock_mhz),
-            "--seed",
-            str(seed),
-            "--timing-allow-fail",
-        ]
+        command += ["--json", "top.json", "--freq", str(design.clock_mhz), "--seed", str(seed), "--timing-allow-fail"]
         command += [*flow.placer_options, "--report", "report.json", "--log", "nextpnr.log", "--quiet"]
         try:
-            run_program(command, folder, f"placing and routing, seed {seed}", timeout=ROUTING_SECONDS)
+            run_program(command, folder, f"placing and routing, seed {seed}", timeout=flow.seconds)
         except subprocess.TimeoutExpired:
             continue
         report = json.loads((folder / "report.json").read_text())
         fmax = min(clock["achieved"] for clock in report["fmax"].values())
         if fmax >= design.clock_mhz:
-            used = {
-                name: report["utilization"].get(cell, {}).get("used", 0)
-                for name, cell in flow.resources.items()
-            }
+            used = {name: report["utilization"].get(cell, {}).get("used", 0) for name, cell in flow.resources.items()}
             return {"fmax_mhz": round(fmax, 2), "seed": seed, "used": used}
         best = max(best, fmax)
     raise GraymemError(

@@ -41,9 +41,7 @@ class Board:
 UP5K = Chip("iCE40 UP5K", "ice40", 5280, 30, 4, 8, 36, ("--up5k", "--package", "sg48"))
 HX8K = Chip("iCE40 HX8K", "ice40", 7680, 32, 0, 0, 48, ("--hx8k", "--package", "ct256"))
 ECP5_12F = Chip("ECP5 12F", "ecp5", 12144, 32, 0, 28, 60, ("--12k", "--package", "CABGA381", "--speed", "6"))
-ECP5_85F = Chip(
-    "ECP5 85F", "ecp5", 83640, 208, 0, 156, 60, ("--85k", "--package", "CABGA381", "--speed", "6")
-)
+ECP5_85F = Chip("ECP5 85F", "ecp5", 83640, 208, 0, 156, 60, ("--85k", "--package", "CABGA381", "--speed", "6"))
 
 _ICESTORM = "IceStorm (Debian and Ubuntu: apt install fpga-icestorm), or the OSS CAD Suite"
 _ICESUGAR = "the tools folder of github.com/wuxx/icesugar, or the OSS CAD Suite"

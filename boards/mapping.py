@@ -70,7 +70,7 @@ def multipliers_for(wide: int, narrow: int, chip: Chip) -> int:
     side, least_product = (16, 11) if chip.family == "ice40" else (18, 0)
 
     def pieces(bits: int) -> list[int]:
-        return [bits] if bits <= side else [side, *pieces(bits - (side - 1))]
+        return [size for start in range(0, bits, side) if (size := min(side, bits - start)) > 1]
 
     return sum(a + b >= least_product for a in pieces(wide) for b in pieces(narrow))
 

@@ -80,23 +80,19 @@ def plan_for(
             nearest.append(f"{count} images of {smaller.width}x{smaller.height}")
         if fewer := most_images(chosen, network, **options):
             nearest.append(f"{fewer} images of {network.width}x{network.height}")
-    nearest += [
-        f"the board {name}" for name, other in BOARDS.items() if best_design(other, network, count, **options)
-    ][:1]
+    nearest += [f"the board {name}" for name, other in BOARDS.items() if best_design(other, network, count, **options)][
+        :1
+    ]
     raise GraymemError(
         f"{leanest.describe()} does not fit {chosen.name}: it needs {' and '.join(shortfalls(_on_board(chosen, leanest)))}. "
         f"What fits: {'; '.join(nearest) or 'fewer images, at fewer levels'}"
     )
 
 
-def most_images(
-    board: Board, network: Network, *, dense: bool = False, weight_bits: int | None = None
-) -> int:
+def most_images(board: Board, network: Network, *, dense: bool = False, weight_bits: int | None = None) -> int:
     """For learning to be worth it, there are never more images than a layer has neurons."""
     counts = range(1, min(MAX_IMAGES, network.neurons) + 1)
-    return bisect.bisect(
-        counts, False, key=lambda count: not _fits(board, network, count, dense, weight_bits)
-    )
+    return bisect.bisect(counts, False, key=lambda count: not _fits(board, network, count, dense, weight_bits))
 
 
 def largest_size(
@@ -110,9 +106,7 @@ def largest_size(
         return replace(network, width=width, height=height)
 
     sides = range(2, min(longer, int(MAX_PIXELS**0.5)) + 1)
-    fitting = bisect.bisect(
-        sides, False, key=lambda side: not _fits(board, shrunk(side), count, dense, weight_bits)
-    )
+    fitting = bisect.bisect(sides, False, key=lambda side: not _fits(board, shrunk(side), count, dense, weight_bits))
     return shrunk(sides[fitting - 1]) if fitting else None
 
 
@@ -120,21 +114,14 @@ def _fits(board: Board, network: Network, count: int, dense: bool, weight_bits: 
     return best_design(board, network, count, dense=dense, weight_bits=weight_bits) is not None
 
 
-def _candidates(
-    network: Network, count: int, dense: bool, bits: int, lanes: int | None
-) -> Iterator[MemoryConfig]:
+def _candidates(network: Network, count: int, dense: bool, bits: int, lanes: int | None) -> Iterator[MemoryConfig]:
     """From the most lanes to the fewest, each with the least that learning can do with."""
     row = network.pixels if dense else count
     useful = {-(-row // -(-row // most)) for most in range(1, min(row, _MOST_LANES) + 1)}
     shared = network.coupled and network.planes > 1
     for number in [lanes] if lanes else sorted(useful, reverse=True):
         yield MemoryConfig(
-            **asdict(network),
-            capacity=count,
-            dense=dense,
-            weight_bits=bits,
-            lanes=number,
-            shared_learner=shared,
+            **asdict(network), capacity=count, dense=dense, weight_bits=bits, lanes=number, shared_learner=shared
         )
 
 
@@ -147,9 +134,7 @@ def _fastest_learning(design: Design) -> Design:
     for count, shared in sorted(
         options, key=lambda option: (-option[0] * (1 if option[1] else config.planes), option[0])
     ):
-        if not shortfalls(
-            faster := replace(design, config=replace(config, learn_words=count, shared_learner=shared))
-        ):
+        if not shortfalls(faster := replace(design, config=replace(config, learn_words=count, shared_learner=shared))):
             return faster
     return design
 

@@ -16,9 +16,7 @@ def ice40_dividers(input_mhz: float, output_mhz: float) -> tuple[int, int, int]:
             ratio = oscillator / compared
             if 10 <= compared <= 133 and 533 <= oscillator <= 1066 and ratio == int(ratio) <= 128:
                 return divr, int(ratio) - 1, divq
-    raise GraymemError(
-        f"an iCE40 PLL cannot make {output_mhz} MHz from {input_mhz:g} MHz; try a multiple of 3"
-    )
+    raise GraymemError(f"an iCE40 PLL cannot make {output_mhz} MHz from {input_mhz:g} MHz; try a multiple of 3")
 
 
 def ecp5_dividers(input_mhz: float, output_mhz: float) -> tuple[int, int, int]:
@@ -28,14 +26,10 @@ def ecp5_dividers(input_mhz: float, output_mhz: float) -> tuple[int, int, int]:
         feedback = output_mhz * reference / input_mhz
         if feedback == int(feedback) <= 80 and 10 <= output_mhz <= 400 <= output_mhz * output <= 800:
             return reference, int(feedback), output
-    raise GraymemError(
-        f"an ECP5 PLL cannot make {output_mhz} MHz from {input_mhz:g} MHz; try a multiple of 5"
-    )
+    raise GraymemError(f"an ECP5 PLL cannot make {output_mhz} MHz from {input_mhz:g} MHz; try a multiple of 5")
 
 
-def ice40_pll(
-    source: Any, input_mhz: float, output_mhz: float, clock: Value, locked: Value, *, pad: bool
-) -> Instance:
+def ice40_pll(source: Any, input_mhz: float, output_mhz: float, clock: Value, locked: Value, *, pad: bool) -> Instance:
     divr, divf, divq = ice40_dividers(input_mhz, output_mhz)
     filter_range = 1 + sum(input_mhz / (divr + 1) >= edge for edge in (17, 26, 44, 66, 101))
     return Instance(

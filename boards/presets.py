@@ -10,16 +10,14 @@ PRESETS = {
     "icebreaker": Design(
         BOARDS["icebreaker"],
         MemoryConfig(width=25, height=25, capacity=50, lanes=2, learn_words=5, shared_learner=True),
-        clock_mhz=36,
+        clock_mhz=42,
     ),
     "icebreaker-dense": Design(
         BOARDS["icebreaker"],
         MemoryConfig(width=11, height=11, capacity=16, dense=True, coupled=False, weight_bits=9),
         clock_mhz=48,
     ),
-    "hx8k": Design(
-        BOARDS["hx8k"], MemoryConfig(width=16, height=16, capacity=8, shared_learner=True), clock_mhz=60
-    ),
+    "hx8k": Design(BOARDS["hx8k"], MemoryConfig(width=16, height=16, capacity=8, shared_learner=True), clock_mhz=75),
     "ulx3s": Design(BOARDS["ulx3s"], MemoryConfig(width=50, height=50, capacity=32, lanes=32), clock_mhz=75),
     "ulx3s-dense": Design(
         BOARDS["ulx3s"],

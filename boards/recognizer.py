@@ -40,9 +40,7 @@ def recognizer_usage(config: RecognizerConfig, chip: Chip) -> Usage:
     counts = [1, config.filters, config.filters * (not multipliers), config.steps, config.edge_levels]
     counts += [config.banks * config.word_bits, config.top]
     cells = sum(count * each for count, each in zip(counts, _CELLS[chip.family], strict=True))
-    return total(
-        [Usage(cells, 0, 0, multipliers), _coefficients(config, chip), *(map_ram(ram, chip) for ram in rams)]
-    )
+    return total([Usage(cells, 0, 0, multipliers), _coefficients(config, chip), *(map_ram(ram, chip) for ram in rams)])
 
 
 def _coefficients(config: RecognizerConfig, chip: Chip) -> Usage:

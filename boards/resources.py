@@ -33,11 +33,7 @@ def memory_rams(config: MemoryConfig) -> list[Ram]:
     rams = [table] * planes + [Ram(config.pixels, states)]
     if config.dense:
         rams += [Ram(config.pixels, config.capacity * planes, config.capacity)] * 2
-        return [
-            *rams,
-            Ram(2 * groups, lanes * states, lanes),
-            *[Ram(2 * config.pixels, config.weight_bits)] * planes,
-        ]
+        return [*rams, Ram(2 * groups, lanes * states, lanes), *[Ram(2 * config.pixels, config.weight_bits)] * planes]
 
     learners, learning_lanes = 1 if config.shared_learner else planes, config.learn_words * lanes
     learner = [Ram(blocks(config) * config.capacity, learning_lanes * gram_bits(config), learning_lanes)]
@@ -69,9 +65,7 @@ def _features(config: MemoryConfig, soft_multipliers: bool) -> list[int]:
 
 
 def _factors(config: MemoryConfig) -> tuple[int, int]:
-    return (
-        (config.weight_bits, config.state_bits) if config.dense else (config.overlap_bits, config.entry_bits)
-    )
+    return (config.weight_bits, config.state_bits) if config.dense else (config.overlap_bits, config.entry_bits)
 
 
 def memory_usage(config: MemoryConfig, chip: Chip) -> Usage:
@@ -83,10 +77,7 @@ def memory_usage(config: MemoryConfig, chip: Chip) -> Usage:
 
 
 # For each class of configuration: what its core takes, with the link's logic but without the link's RAM.
-CORE_USAGE: dict[type, Callable[[Any, Chip], Usage]] = {
-    MemoryConfig: memory_usage,
-    RecognizerConfig: recognizer_usage,
-}
+CORE_USAGE: dict[type, Callable[[Any, Chip], Usage]] = {MemoryConfig: memory_usage, RecognizerConfig: recognizer_usage}
 
 
 def usage(design: Design) -> Usage:

@@ -27,9 +27,7 @@ def spram(ram: SinglePortRam) -> Module:
     data, mask = Signal(columns * WIDTH), Signal(columns * WIDTH // _NIBBLE)
     m.d.comb += address.eq(ram.address), mask.eq(Cat(lane.replicate(nibbles) for lane in ram.write))
     spare = C(0, nibbles * _NIBBLE - lane_bits)
-    m.d.comb += data.eq(
-        Cat(Cat(ram.write_data.word_select(lane, lane_bits), spare) for lane in range(ram.lanes))
-    )
+    m.d.comb += data.eq(Cat(Cat(ram.write_data.word_select(lane, lane_bits), spare) for lane in range(ram.lanes)))
 
     outputs = Signal(rows * len(data))
     for row in range(rows):

@@ -49,32 +49,27 @@ def tool_version(tool: str) -> str:
     return importlib.metadata.version(_PACKAGES[tool])
 
 
-def run_program(command: Sequence[str], folder: Path, label: str, *, timeout: float | None = None) -> str:
-    """Run in `folder`, since YoWASP tools see little else, and give what the program printed."""
+def run_program(
+    command: Sequence[str], folder: Path, label: str, *, timeout: float | None = None, log: str | None = None
+) -> None:
+    """Run in `folder`, since YoWASP tools see little else. A tool that crashes says why only in its `log`."""
     with activity(label):
         try:
             done = subprocess.run(
-                command,
-                cwd=folder,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                timeout=timeout,
-                check=False,
+                command, cwd=folder, capture_output=True, text=True, errors="replace", timeout=timeout
             )
         except OSError as error:
             raise GraymemError(f"{label}: cannot run {command[0]}: {error.strerror}") from error
-    output = done.stdout.decode(errors="replace")
     if done.returncode:
-        lines = output.splitlines()
+        logged = (folder / log).read_text(errors="replace") if log and (folder / log).exists() else ""
+        lines = (done.stdout + done.stderr).splitlines() or logged.splitlines()[-1:]
         reasons = [line for line in lines if "error" in line.lower()] or lines[-3:]
         raise GraymemError(f"{label} failed in {folder}: {' '.join(reasons[:3])}")
-    return output
 
 
-def run_yosys(script: str, folder: Path, label: str) -> str:
+def run_yosys(script: str, folder: Path, label: str) -> None:
     (folder / "script.ys").write_text(script)
-    note = f"{label} (a tool's very first run takes a minute more)"
-    return run_program([*tool_command("yosys"), "-q", "-l", "yosys.log", "script.ys"], folder, note)
+    run_program([*tool_command("yosys"), "-q", "-l", "yosys.log", "script.ys"], folder, label, log="yosys.log")
 
 
 def digest(*parts: str | bytes) -> str:

@@ -45,10 +45,7 @@ def read_archive(path: PathLike, kind: str) -> Iterator[tuple[dict[str, Any], di
         members = {name: _member(archive, name) for name in [_HEADER, *header["arrays"]]}
         if _digest(members) != _member(archive, _DIGEST):
             raise ValueError("wrong checksum")
-        yield (
-            header["fields"],
-            {name: _array(members[name], **form) for name, form in header["arrays"].items()},
-        )
+        yield (header["fields"], {name: _array(members[name], **form) for name, form in header["arrays"].items()})
 
 
 def archive_kind(path: PathLike) -> str:
@@ -81,9 +78,7 @@ def _opened(path: PathLike) -> Iterator[tuple[zipfile.ZipFile, dict[str, Any]]]:
         except (
             zipfile.BadZipFile, zlib.error, OSError, EOFError, LookupError, TypeError, ValueError, RuntimeError
         ) as error:  # fmt: skip
-            raise GraymemError(
-                f"{path} is truncated or damaged ({error}); restore it or make it again"
-            ) from error
+            raise GraymemError(f"{path} is truncated or damaged ({error}); restore it or make it again") from error
 
 
 def _member(archive: zipfile.ZipFile, name: str) -> bytes:

@@ -43,12 +43,7 @@ class Connection:
         return isinstance(self.device, Simulator)
 
     def run(
-        self,
-        fingerprint: int,
-        upload: Callable[[Device], object],
-        requests: Sequence[Request],
-        *,
-        fresh: bool = False,
+        self, fingerprint: int, upload: Callable[[Device], object], requests: Sequence[Request], *, fresh: bool = False
     ) -> list[Reply]:
         """Run `requests` on the contents that `fingerprint` stands for, calling `upload` first unless they are
         there and not wanted `fresh`. If the board is reset at any point, this starts again.
@@ -79,8 +74,7 @@ def connect(target: Target, kind: type[Any], sized: Callable[[], Any] | None = N
             config: Any = of_kind(config_from(device.identity.description), kind, str(target.on))
             if preset not in (None, config):
                 raise GraymemError(
-                    f"{target.on} holds another bitstream ({config.describe()}); "
-                    f"run 'graymem program {target.preset}'"
+                    f"{target.on} holds another bitstream ({config.describe()}); run 'graymem program {target.preset}'"
                 )
             yield Connection(device, config)
         return

@@ -64,7 +64,5 @@ def as_target(on: Any, preset: str | None = None) -> Target:
 def of_kind(config: object, kind: type[Config], holder: str) -> Config:
     if not isinstance(config, kind):
         roles = {"MemoryConfig": "an image memory", "RecognizerConfig": "a recognizer"}
-        raise GraymemError(
-            f"{holder} is {roles[type(config).__name__]}, and this job needs {roles[kind.__name__]}"
-        )
+        raise GraymemError(f"{holder} is {roles[type(config).__name__]}, and this job needs {roles[kind.__name__]}")
     return config

@@ -23,9 +23,5 @@ def config_from(description: bytes) -> Any:
     name, *numbers = description.decode("ascii", "replace").split()
     for kind in CORES:
         if kind.__name__ == name and len(fields(kind)) == len(numbers):
-            return kind(
-                **{field.name: int(number) for field, number in zip(fields(kind), numbers, strict=True)}
-            )
-    raise GraymemError(
-        f"the board holds a core ({name}) that this graymem does not know; build and program it again"
-    )
+            return kind(**{field.name: int(number) for field, number in zip(fields(kind), numbers, strict=True)})
+    raise GraymemError(f"the board holds a core ({name}) that this graymem does not know; build and program it again")

@@ -11,6 +11,7 @@ from .factored.judge import Judge
 from .factored.margins import blocks
 from .factored.overlaps import gather_latency
 from .factored.sweep import update_latency
+from .factored.weak_list import picking_latency
 from .memory.table import READ_LATENCY
 from .pipeline import select_latency
 
@@ -52,7 +53,7 @@ def learning_cycles(config: MemoryConfig, learnt: Learnt) -> int:
         return _COMMAND + 1 + config.pixels + passes * dense_iteration_cycles(config)
     gram: int = learnt.weights.patterns.shape[1] * (_sweep_cycles(config) + 1)
     constraints = learnt.weights.totals.reshape(config.planes, config.pixels)
-    turnaround = 9 + 2 * (config.groups > 1)
+    turnaround = 9 + picking_latency(config) + 2 * (config.groups > 1)
     rows = constraints * blocks(config) + iterations * (config.groups + turnaround) + config.groups + 11
     learners = 1 if config.shared_learner else config.planes
     return _COMMAND + 4 + gram + learners + int(rows.reshape(learners, -1).sum(axis=1).max())

@@ -16,13 +16,9 @@ from .pipeline import counter
 
 
 class _Ram(wiring.Component):
-    def __init__(
-        self, ports: dict[str, wiring.Member], depth: int, width: int, lanes: int, init: Sequence[int]
-    ):
+    def __init__(self, ports: dict[str, wiring.Member], depth: int, width: int, lanes: int, init: Sequence[int]):
         self.depth, self.width, self.lanes, self.init = depth, width, lanes, init
-        super().__init__(
-            {"read": In(1), "read_data": Out(width), "write": In(lanes), "write_data": In(width), **ports}
-        )
+        super().__init__({"read": In(1), "read_data": Out(width), "write": In(lanes), "write_data": In(width), **ports})
 
     def plain(self, m: Module, read_address: Any, write_address: Any, read: Any, write_data: Any) -> Any:
         """Add the storage to `m`, and give its read data."""

@@ -129,9 +129,7 @@ class MemoryConfig(Network):
         check_range("lanes", self.lanes, 1, self.row_length)
         check_range("learn_words", self.learn_words, 1, self.groups)
         if self.groups % self.learn_words:
-            raise GraymemError(
-                f"learn_words must divide a row's {self.groups} words; {self.learn_words} does not"
-            )
+            raise GraymemError(f"learn_words must divide a row's {self.groups} words; {self.learn_words} does not")
         if self.shared_learner and not self.coupled:
             raise GraymemError("shared_learner needs coupled planes, which have one Gram matrix")
         if self.dense and self.coupled:

@@ -9,9 +9,7 @@ from .arrays import Levels, Mask, Seed, as_levels
 from .errors import GraymemError
 
 
-def gaussian(
-    images: ArrayLike, sigma: float, levels: int = 16, *, seed: Seed = 0, truncate: bool = False
-) -> Levels:
+def gaussian(images: ArrayLike, sigma: float, levels: int = 16, *, seed: Seed = 0, truncate: bool = False) -> Levels:
     """Add noise of `sigma` sixteenths of full scale, rounded to whole levels or truncated toward zero."""
     if not 0 <= sigma < math.inf:
         raise GraymemError(f"sigma must be zero or more, not {sigma}")

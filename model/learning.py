@@ -60,9 +60,7 @@ def learn(
     for layer, bits in enumerate(signs):
         members, groups, sizes = distinct_columns(bits)
         columns = np.ascontiguousarray(bits.T)[members]
-        rule = _Rule(
-            gram(bits), margin, iteration_limit, _width_check(columns, sizes, counter_bits, weight_bits)
-        )
+        rule = _Rule(gram(bits), margin, iteration_limit, _width_check(columns, sizes, counter_bits, weight_bits))
         counts = np.zeros(columns.shape, counters.dtype)
         updates = np.zeros(len(columns), np.int32)
         for rows in _blocks(*columns.shape, scouts=give_up):
@@ -121,19 +119,12 @@ class _Rule:
             surplus -= weak_counts[:, None]
 
             if 4 * np.count_nonzero(running) < 3 * len(running):  # dropping rows costs about one iteration
-                rows, bits, surplus, counters = (
-                    rows[running],
-                    bits[running],
-                    surplus[running],
-                    counters[running],
-                )
+                rows, bits, surplus, counters = (rows[running], bits[running], surplus[running], counters[running])
                 running = np.ones(len(rows), bool)
         return status
 
 
-def _width_check(
-    columns: Array, sizes: Array, counter_bits: int | None, weight_bits: int | None
-) -> _Overflows | None:
+def _width_check(columns: Array, sizes: Array, counter_bits: int | None, weight_bits: int | None) -> _Overflows | None:
     if counter_bits is not None:
         return lambda rows, bits, counters: np.asarray(counters.max(axis=1) >= 1 << counter_bits)
     if weight_bits is None:

@@ -24,9 +24,7 @@ def plasma(width: int, height: int, rng: np.random.Generator, roughness: float =
     return np.asarray(np.clip(field[np.ix_(rows, columns)], 0, 1))
 
 
-def generate(
-    count: int, size: tuple[int, int], levels: int = 16, *, seed: Seed = 0, holes: int = 3
-) -> Levels:
+def generate(count: int, size: tuple[int, int], levels: int = 16, *, seed: Seed = 0, holes: int = 3) -> Levels:
     """(count, height, width) images of `size` = (width, height), each `holes + 1` plasmas deep."""
     planes_for(levels)
     check_range("count", count, 1, 2**20)

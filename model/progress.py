@@ -7,9 +7,7 @@ from contextvars import ContextVar
 Advance = Callable[[int], object]
 Display = Callable[[str, str], AbstractContextManager[Advance]]
 
-_display: ContextVar[Display] = ContextVar(
-    "display", default=lambda label, unit: nullcontext(lambda amount: None)
-)
+_display: ContextVar[Display] = ContextVar("display", default=lambda label, unit: nullcontext(lambda amount: None))
 
 
 def activity(label: str, unit: str = "") -> AbstractContextManager[Advance]:

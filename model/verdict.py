@@ -107,9 +107,7 @@ def _only_noise_left(probe: Levels, image: Levels, trusted: Mask, levels: int) -
     sums, counts = (values.sum(axis=1).sum(axis=2).ravel() for values in (signs, np.abs(signs)))
     blocks = np.count_nonzero(counts > BLOCK)
     patchiness = float(np.sum(sums[counts > BLOCK] ** 2 / counts[counts > BLOCK]))  # χ², if it is noise
-    return bool(
-        blocks >= max(MIN_BLOCKS, rows * columns / 3) and patchiness < blocks + 3.5 * math.sqrt(2 * blocks)
-    )
+    return bool(blocks >= max(MIN_BLOCKS, rows * columns / 3) and patchiness < blocks + 3.5 * math.sqrt(2 * blocks))
 
 
 def _blacked_out(probe: Levels) -> Mask:

@@ -41,9 +41,7 @@ class Simulator:
         if not 0 <= stall < 1:
             raise GraymemError(f"stall is a chance, from 0 up to but not 1, not {stall}")
         bench = CoreBench(core)
-        self._clock = (
-            CompiledClock(bench, vcd=vcd, recipe=recipe) if compiled else InterpretedClock(bench, vcd=vcd)
-        )
+        self._clock = CompiledClock(bench, vcd=vcd, recipe=recipe) if compiled else InterpretedClock(bench, vcd=vcd)
         self._cycle_limit = cycle_limit
         self._unsent = np.concatenate([_words(Kind.SEED, seed % 2**48), _words(Kind.STALL, int(stall * 256))])
         self._abandoned = 0
@@ -75,19 +73,14 @@ class Simulator:
             raise GraymemError("the simulator was stopped in the middle of a command; start a new one")
         parts = [self._unsent]
         for request in requests:
-            parts += [
-                _words(Kind.COMMAND, request.op | request.argument << 4),
-                _words(Kind.ITEM, request.items),
-            ]
+            parts += [_words(Kind.COMMAND, request.op | request.argument << 4), _words(Kind.ITEM, request.items)]
         self._unsent, self._abandoned = np.concatenate(parts), len(requests)
         chunks, spent = [], 0
         with activity("simulating", "cycles") as advance:
             while self._abandoned:
                 if spent >= self._cycle_limit:
                     raise GraymemError(f"the core had not finished after {spent:,} cycles")
-                taken, chunk, cycles = self._clock.run(
-                    self._unsent, self._abandoned, self._cycle_limit - spent
-                )
+                taken, chunk, cycles = self._clock.run(self._unsent, self._abandoned, self._cycle_limit - spent)
                 self._unsent, spent = self._unsent[taken:], spent + cycles
                 self._abandoned -= int(np.count_nonzero(chunk[:, 0] & 1))
                 chunks.append(chunk)

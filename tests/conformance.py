@@ -24,9 +24,7 @@ def model_learn(config, images, margin, iteration_limit=200):
 def check_learning(device, config, images, margin, iteration_limit=200):
     """Learn on both. Gives the model's result and the gateware's cycles."""
     expected = model_learn(config, images, margin, iteration_limit)
-    replies = device.run(
-        requests.store(config, images) + requests.learn(len(images), margin, iteration_limit)
-    )
+    replies = device.run(requests.store(config, images) + requests.learn(len(images), margin, iteration_limit))
     result = requests.result_of(replies[-1])
     assert (result.status, result.count) == (expected.status, expected.iterations)
     table = requests.table_of(config, device.run(requests.read_weights(config)))
@@ -38,9 +36,7 @@ def check_learning(device, config, images, margin, iteration_limit=200):
 def check_recall(device, config, weights, probe, known=None, *, graded=False, step_limit=6, every_step=True):
     """Recall on both, stopping after each step in turn to compare the state. Gives both last outcomes."""
     dynamics = Dynamics(weights, config)
-    start = start_states(
-        probe.reshape(1, -1), None if known is None else known.reshape(1, -1), config, graded
-    )
+    start = start_states(probe.reshape(1, -1), None if known is None else known.reshape(1, -1), config, graded)
     for limit in range(0 if every_step else step_limit, step_limit + 1):
         (expected,) = dynamics.run(start, step_limit=limit, trace=True)
         job = [Request(Op.SET_STEP_LIMIT, limit), requests.recall(config, probe, known, graded)]
@@ -48,11 +44,7 @@ def check_recall(device, config, weights, probe, known=None, *, graded=False, st
         found = requests.outcome_of(reply)
         np.testing.assert_array_equal(requests.state_of(config, states), expected.trajectory[-1])
         np.testing.assert_array_equal(found.pixels, expected.pixels)
-        assert (found.steps, found.settled, found.candidate) == (
-            expected.steps,
-            expected.settled,
-            expected.candidate,
-        )
+        assert (found.steps, found.settled, found.candidate) == (expected.steps, expected.settled, expected.candidate)
         assert found.lead == (0 if config.dense else expected.lead)
         if expected.settled:
             break

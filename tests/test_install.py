@@ -22,9 +22,7 @@ def run(*words, folder, status=0):
 @pytest.mark.slow
 def test_the_wheel(tmp_path):
     shutil.copytree(
-        ROOT,
-        tmp_path / "source",
-        ignore=shutil.ignore_patterns(".*", "build", "dist", "*.egg-info", "__pycache__"),
+        ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "build", "dist", "*.egg-info", "__pycache__")
     )
     run(sys.executable, "-m", "build", "--wheel", "--outdir", ".", "source", folder=tmp_path)
     (wheel,) = tmp_path.glob("*.whl")
@@ -50,14 +48,10 @@ def test_the_wheel(tmp_path):
         write_image(tmp_path / "pictures" / f"{number}.png", image, 256)
     install(wheel)
     assert (
-        graymem("store pictures -o m.gmem --size 6x6")["images"]
-        == graymem("index pictures -o i.gidx")["images"]
-        == 3
+        graymem("store pictures -o m.gmem --size 6x6")["images"] == graymem("index pictures -o i.gidx")["images"] == 3
     )
     assert graymem("find i.gidx pictures/1.png")["name"] == "1.png"
-    missing = run(
-        tools / "graymem", "recall", "m.gmem", "pictures", "--on", "sim", folder=tmp_path, status=2
-    ).stderr
+    missing = run(tools / "graymem", "recall", "m.gmem", "pictures", "--on", "sim", folder=tmp_path, status=2).stderr
     assert 'pip install ".[sim]"' in missing
     assert missing.count("\n") == 1
 

@@ -12,9 +12,7 @@ def test_imports_run_one_way():
             depth = len(path.relative_to(ROOT).parts)
             for node in ast.walk(ast.parse(path.read_text())):
                 if isinstance(node, ast.ImportFrom) and node.level == depth:
-                    targets = (
-                        [node.module.split(".")[0]] if node.module else [name.name for name in node.names]
-                    )
+                    targets = [node.module.split(".")[0]] if node.module else [name.name for name in node.names]
                     upward += [(path, target) for target in targets if target not in LAYERS[: rank + 1]]
     assert upward == []
 

@@ -42,9 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if words[:1] == [name]:  # importing only the chosen command keeps start-up short
             command = importlib.import_module(f".{name}", __name__)
             command.add_arguments(subparser)
-            subparser.add_argument(
-                "--json", action="store_true", help="print one JSON object for each result"
-            )
+            subparser.add_argument("--json", action="store_true", help="print one JSON object for each result")
             chosen = subparser
     if not words or words[0] not in COMMANDS:
         parser.parse_args(words[:1])

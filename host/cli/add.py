@@ -11,9 +11,7 @@ from .pictures import distinct_images, read_all
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("file", type=Path, metavar="FILE")
-    parser.add_argument(
-        "images", nargs="+", type=Path, metavar="IMAGE|FOLDER", help="scaled to the stored size"
-    )
+    parser.add_argument("images", nargs="+", type=Path, metavar="IMAGE|FOLDER", help="scaled to the stored size")
 
 
 def run(arguments: Namespace) -> int:

@@ -12,9 +12,7 @@ from .designs import add_design, design_of
 def add_arguments(parser: ArgumentParser) -> None:
     add_design(parser)
     add_output(parser, "FILE", "the bitstream (default: in the folder build)")
-    parser.add_argument(
-        "--no-cache", action="store_true", help="run the tools again even if the result is cached"
-    )
+    parser.add_argument("--no-cache", action="store_true", help="run the tools again even if the result is cached")
 
 
 def run(arguments: Namespace) -> int:
@@ -26,28 +24,11 @@ def run(arguments: Namespace) -> int:
     with replacing(output) as file:
         file.write(built.bitstream.read_bytes())
 
-    record = {
-        "bitstream": str(output),
-        "clock_mhz": built.clock_mhz,
-        "fmax_mhz": built.fmax_mhz,
-        "baud": design.baud,
-    }
-    record |= {
-        "board": design.board.name,
-        "seed": built.seed,
-        **built.used,
-        "logs": str(built.bitstream.parent),
-    }
-    labels = {
-        "cells": "logic cells",
-        "block_rams": "block RAMs",
-        "sprams": "SPRAMs",
-        "multipliers": "DSP blocks",
-    }
+    record = {"bitstream": str(output), "clock_mhz": built.clock_mhz, "fmax_mhz": built.fmax_mhz, "baud": design.baud}
+    record |= {"board": design.board.name, "seed": built.seed, **built.used, "logs": str(built.bitstream.parent)}
+    labels = {"cells": "logic cells", "block_rams": "block RAMs", "sprams": "SPRAMs", "multipliers": "DSP blocks"}
     used = [
-        f"{built.used[key]:,} of {getattr(chip, key):,} {label}"
-        for key, label in labels.items()
-        if getattr(chip, key)
+        f"{built.used[key]:,} of {getattr(chip, key):,} {label}" for key, label in labels.items() if getattr(chip, key)
     ]
     lines = [
         f"{output}: {design.config.describe()}",

@@ -60,9 +60,7 @@ def report(arguments: Namespace, record: Mapping[str, Any], text: str) -> None:
     print(json.dumps(record) if arguments.json else _printable(text), flush=True)
 
 
-def report_table(
-    arguments: Namespace, records: Sequence[Mapping[str, Any]], number_format: str = "g"
-) -> None:
+def report_table(arguments: Namespace, records: Sequence[Mapping[str, Any]], number_format: str = "g") -> None:
     if arguments.json:
         for record in records:
             report(arguments, record, "")

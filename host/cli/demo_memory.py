@@ -48,12 +48,7 @@ def run(arguments: Namespace) -> int:
     write_sheet(output, list(zip(*given, *ours, strict=True)), side=200)
 
     second_tries = sum(part.smoothed for part in parts)
-    record = {
-        "picture": str(output),
-        "iterations": memory.iterations,
-        "tiles": len(parts),
-        "restored": int(back.sum()),
-    }
+    record = {"picture": str(output), "iterations": memory.iterations, "tiles": len(parts), "restored": int(back.sum())}
     record |= {"second_tries": second_tries, "restored_by_paper": int(back_by_paper.sum())}
     lines = [
         f"restored {back.sum()} of {len(parts)} tiles exactly, {second_tries} of them on a second try; "
@@ -62,9 +57,7 @@ def run(arguments: Namespace) -> int:
     if memory.cycles is not None:
         median, clock = int(np.median([part.cycles for part in parts])), PRESETS[_PRESET].clock_mhz
         record |= {"learn_cycles": memory.cycles, "cycles": median}
-        lines.append(
-            f"learning took {memory.cycles:,} cycles: {memory.cycles / clock / 1e3:.1f} ms at {clock} MHz"
-        )
+        lines.append(f"learning took {memory.cycles:,} cycles: {memory.cycles / clock / 1e3:.1f} ms at {clock} MHz")
         lines.append(f"the median tile took {median:,} cycles: {median / clock:.0f} microseconds")
         lines.append("every counter, pixel and step count equals the model's")
     report(arguments, record, "\n".join([*lines, f"wrote {output}"]))
@@ -87,7 +80,4 @@ def _marked(parts: Levels, back: Mask, title: str) -> list[Cell]:
         channel[~back[:, None, None] & border] = value
     pictures = np.stack([tiles.join(channel, _GRID) for channel in colour], axis=-1)
     counts = back.reshape(len(pictures), -1)
-    return [
-        (picture, f"{title}: {row.sum()} of {len(row)}")
-        for picture, row in zip(pictures, counts, strict=True)
-    ]
+    return [(picture, f"{title}: {row.sum()} of {len(row)}") for picture, row in zip(pictures, counts, strict=True)]

@@ -38,9 +38,7 @@ def run(arguments: Namespace) -> int:
     columns = []
     for (kind, probe), found in zip(probes.items(), answers, strict=True):
         report_found(arguments, kind, found, recognizer, searched=probe is posed)
-        edges = mapping.back_project(
-            mapping.map_frames(probe[None], recognizer.encoding)[0], recognizer.encoding
-        )
+        edges = mapping.back_project(mapping.map_frames(probe[None], recognizer.encoding)[0], recognizer.encoding)
         shades = (edges * 255 / max(1, edges.max())).astype(np.uint8)
         columns.append([(probe, kind), (shades, "hypercolumns"), _answer(found, trial)])
     write_sheet(output, list(zip(*columns, strict=True)), side=SIZE[0])

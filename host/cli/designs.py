@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ..archive import archive_kind
 from ..boards.catalog import board_named
 from ..boards.design import Design
 from ..boards.planner import plan_for, shortfalls
@@ -13,6 +14,8 @@ from ..memory.contents import Contents
 from ..memory.fitting import check_fit, is_dense
 from ..memory.storing import bits_needed
 from ..model.errors import GraymemError
+from ..model.recognizer.config import Encoding
+from ..recognizer import Recognizer, planning
 from .learning import add_network, network_of
 
 _SHAPING = ("size", "images", "levels", "independent", "engine", "weight_bits", "lanes")
@@ -20,7 +23,7 @@ _SHAPING = ("size", "images", "levels", "independent", "engine", "weight_bits", 
 
 def add_core(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "source", nargs="?", metavar="PRESET|FILE", help=f"a memory file, or one of {', '.join(PRESETS)}"
+        "source", nargs="?", metavar="PRESET|FILE", help=f"a memory or index file, or one of {', '.join(PRESETS)}"
     )
     add_network(parser, "the images' size, without a preset or a file")
     parser.add_argument("--images", type=int, metavar="M", help="how many images it must hold")
@@ -41,13 +44,18 @@ def preset_of(arguments: Namespace) -> Design | None:
     return preset
 
 
+def index_of(arguments: Namespace) -> tuple[Encoding, int] | None:
+    """If the source is an index file: its encoding, and how many patterns the gateware must hold."""
+    if arguments.source is None or archive_kind(arguments.source) != "index":
+        return None
+    _refuse_options(arguments, tuple(name for name in _SHAPING if name != "images"), "an index file")
+    recognizer = Recognizer.load(arguments.source)
+    return recognizer.encoding, max(arguments.images or 0, len(recognizer))
+
+
 def job_of(arguments: Namespace) -> tuple[dict[str, Any], Contents | None]:
     """The planner's arguments, from a memory file or from the options."""
-    job = {
-        "dense": bool(is_dense(arguments.engine)),
-        "weight_bits": arguments.weight_bits,
-        "lanes": arguments.lanes,
-    }
+    job = {"dense": bool(is_dense(arguments.engine)), "weight_bits": arguments.weight_bits, "lanes": arguments.lanes}
     if arguments.source is None:
         if arguments.size is None or arguments.images is None:
             raise GraymemError("name a preset or a memory file, or give --size and --images")
@@ -59,12 +67,18 @@ def job_of(arguments: Namespace) -> tuple[dict[str, Any], Contents | None]:
     ample = max(bits_needed(contents.weights, dense) + dense, 10 if dense else 7)
     bits = arguments.weight_bits or (recipe.weight_bits if recipe.dense == dense else None) or ample
     count = arguments.images or recipe.capacity or len(contents.pictures.images)
-    return job | {
-        "network": contents.pictures.network,
-        "count": count,
-        "dense": dense,
-        "weight_bits": bits,
-    }, contents
+    return job | {"network": contents.pictures.network, "count": count, "dense": dense, "weight_bits": bits}, contents
+
+
+def planned(arguments: Namespace, board: str | None) -> Design:
+    index = index_of(arguments)
+    job, contents = ({}, None) if index else job_of(arguments)
+    if board is None:
+        raise GraymemError("say which board, with --board; 'graymem plan' lists them")
+    design = planning.plan_for(board_named(board), *index) if index else plan_for(board, **job)
+    if contents is not None:
+        check_fit(contents, design.config)
+    return design
 
 
 def design_of(arguments: Namespace) -> tuple[Design, str]:
@@ -80,12 +94,7 @@ def design_of(arguments: Namespace) -> tuple[Design, str]:
                     f"'graymem plan --board {board.name}' shows what does"
                 )
     else:
-        job, contents = job_of(arguments)
-        if arguments.board is None:
-            raise GraymemError("say which board, with --board; 'graymem plan' lists them")
-        design = plan_for(arguments.board, **job)
-        if contents is not None:
-            check_fit(contents, design.config)
+        design = planned(arguments, arguments.board)
         name = f"{design.board.name}-{design.config.width}x{design.config.height}x{design.config.capacity}"
     return design if arguments.clock is None else replace(design, clock_mhz=arguments.clock), name
 

@@ -8,10 +8,11 @@ from typing import Any
 from ..export import Exchange, export, exported_files
 from ..memory.vectors import core_and_vectors
 from ..model.config import MemoryConfig
+from ..model.recognizer.config import RecognizerConfig
 from ..output import check_outputs
 from ..recognizer import vectors as recognizer_vectors
-from .common import add_output, report
-from .designs import add_core, job_of, preset_of
+from .common import add_output, note, report
+from .designs import add_core, index_of, job_of, preset_of
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -31,9 +32,7 @@ def run(arguments: Namespace) -> int:
     paths = list(map(str, export(core, exchanges, folder, name)))
     record = {"verilog": paths[0], "testbench": paths[1], "vectors": paths[2:], "config": asdict(core.config)}
     report(
-        arguments,
-        record,
-        f"{paths[0]}: {core.config.describe()}\n{paths[1]}: its testbench, which says how to run it",
+        arguments, record, f"{paths[0]}: {core.config.describe()}\n{paths[1]}: its testbench, which says how to run it"
     )
     return 0
 
@@ -42,6 +41,13 @@ def _core_and_vectors(arguments: Namespace) -> tuple[Any, list[Exchange]]:
     if preset := preset_of(arguments):
         is_memory = isinstance(preset.config, MemoryConfig)
         return (core_and_vectors if is_memory else recognizer_vectors.core_and_vectors)(preset.config)
+    if index := index_of(arguments):
+        note("a recognizer core starts empty; send it the index's codes with UPLOAD")
+        encoding, count = index
+        lanes = min(14, encoding.hypercolumns)
+        return recognizer_vectors.core_and_vectors(
+            RecognizerConfig(**encoding.encoding_fields, capacity=count, lanes=lanes)
+        )
     job, contents = job_of(arguments)
     config = MemoryConfig(
         **asdict(job["network"]),

@@ -19,8 +19,4 @@ def save(arguments: Namespace, held: ImageMemory | Recognizer) -> None:
     if isinstance(held, ImageMemory):
         report_stored(arguments, held, arguments.file)
     else:
-        report(
-            arguments,
-            {"file": str(arguments.file), "images": len(held)},
-            f"{arguments.file}: {len(held):,} images",
-        )
+        report(arguments, {"file": str(arguments.file), "images": len(held)}, f"{arguments.file}: {len(held):,} images")

@@ -19,18 +19,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("frames", nargs="+", type=Path, metavar="FRAME|FOLDER")
     parser.add_argument("--top", type=int, default=1, metavar="K", help="list the best K candidates")
     parser.add_argument("--search", action="store_true", help="also look over shifts and scales")
-    parser.add_argument(
-        "--plot", type=Path, metavar="PICTURE", help="draw what the recognizer sees in one frame"
-    )
+    parser.add_argument("--plot", type=Path, metavar="PICTURE", help="draw what the recognizer sees in one frame")
     add_force(parser)
     add_back_end(parser)
 
 
 def run(arguments: Namespace) -> int:
     paths, target = find_images(arguments.frames), target_of(arguments)
-    check_outputs(
-        filter(None, [arguments.plot, arguments.vcd]), [arguments.file, *paths], force=arguments.force
-    )
+    check_outputs(filter(None, [arguments.plot, arguments.vcd]), [arguments.file, *paths], force=arguments.force)
     if arguments.plot:
         check_plot(arguments.plot)
         if len(paths) > 1:
@@ -52,9 +48,7 @@ def run(arguments: Namespace) -> int:
     return 0 if all_match else 1
 
 
-def report_found(
-    arguments: Namespace, frame: str, found: Found, recognizer: Recognizer, *, searched: bool
-) -> None:
+def report_found(arguments: Namespace, frame: str, found: Found, recognizer: Recognizer, *, searched: bool) -> None:
     """Only a match has a `name`, so that a script cannot take a mere candidate for one."""
     matched, ones = found.verdict == "match", recognizer.encoding.ones
     record: dict[str, object] = {
@@ -65,9 +59,7 @@ def report_found(
         "ones": ones,
         "agreement": round(found.agreement, 3),
         "reason": found.reason,
-        "candidates": [
-            {"index": index, "name": name, "score": score} for index, name, score in found.candidates
-        ],
+        "candidates": [{"index": index, "name": name, "score": score} for index, name, score in found.candidates],
     }
     details = [f"score {found.score} of {ones}", found.reason]
     if searched:

@@ -28,11 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("images", nargs="+", type=Path, metavar="IMAGE|FOLDER")
     add_output(parser, "FILE", "the index file to write", required=True)
     parser.add_argument(
-        "--size",
-        type=size,
-        default=(128, 128),
-        metavar="WxH",
-        help="what images are scaled to (default 128x128)",
+        "--size", type=size, default=(128, 128), metavar="WxH", help="what images are scaled to (default 128x128)"
     )
     add_back_end(parser)
     group = parser.add_argument_group("coding")

@@ -30,9 +30,7 @@ def run(arguments: Namespace) -> int:
             raise GraymemError("an index holds codes, not pictures, so it has no contact sheet")
         check_outputs([arguments.output], [arguments.file], force=arguments.force)
         contact_sheet(arguments.output, held.images, held.names, held.levels)
-    facts = tabulate(
-        [(key.replace("_", " "), str(value)) for key, value in summary.items()], tablefmt="plain"
-    )
+    facts = tabulate([(key.replace("_", " "), str(value)) for key, value in summary.items()], tablefmt="plain")
     listing = tabulate(columns, [key[:-1] for key in columns], showindex=True, disable_numparse=True)
     report(arguments, summary | columns, f"{facts}\n\n{listing}")
     return 0

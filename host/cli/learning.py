@@ -18,19 +18,11 @@ from .pictures import read_all
 def add_network(parser: ArgumentParser, size_help: str) -> None:
     parser.add_argument("--size", type=size, metavar="WxH", help=size_help)
     parser.add_argument("--levels", type=int, metavar="L", help="gray levels: 2, 4, ... 256 (default 16)")
-    parser.add_argument(
-        "--independent", action="store_true", help="one network for each plane, as in the paper"
-    )
+    parser.add_argument("--independent", action="store_true", help="one network for each plane, as in the paper")
     parser.add_argument("--engine", choices=["dense", "factored"], help="dense implies --independent")
-    parser.add_argument(
-        "--weight-bits", type=int, metavar="B", help="width of a weight, or of a factored counter"
-    )
-    parser.add_argument(
-        "--fraction-bits", type=int, default=3, metavar="F", help="a state has F + 2 bits (default 3)"
-    )
-    parser.add_argument(
-        "--step-shift", type=int, default=3, metavar="K", help="a recall step is 2^-K (default 3)"
-    )
+    parser.add_argument("--weight-bits", type=int, metavar="B", help="width of a weight, or of a factored counter")
+    parser.add_argument("--fraction-bits", type=int, default=3, metavar="F", help="a state has F + 2 bits (default 3)")
+    parser.add_argument("--step-shift", type=int, default=3, metavar="K", help="a recall step is 2^-K (default 3)")
 
 
 def add_learning(parser: ArgumentParser) -> None:
@@ -67,9 +59,7 @@ def learn_files(arguments: Namespace, paths: Sequence[Path], target: Target) -> 
     if arguments.board and not chosen and not arguments.tile:
         whole = chosen = _size_for_board(arguments, within_limit((whole[0], whole[1])), len(paths))
     across, down = tile_grid((whole[0], whole[1]), arguments.tile or whole)
-    network_of(arguments, arguments.tile or whole).check_count(
-        len(paths) * across * down
-    )  # before reading them all
+    network_of(arguments, arguments.tile or whole).check_count(len(paths) * across * down)  # before reading them all
     return ImageMemory.learn(
         read_all(paths, chosen, levels),
         levels,
@@ -93,9 +83,7 @@ def _size_for_board(arguments: Namespace, native: Size, count: int) -> Size:
     from ..boards.planner import largest_size
 
     board, network = board_named(arguments.board), network_of(arguments, native)
-    fitting = largest_size(
-        board, network, count, dense=arguments.engine == "dense", weight_bits=arguments.weight_bits
-    )
+    fitting = largest_size(board, network, count, dense=arguments.engine == "dense", weight_bits=arguments.weight_bits)
     if fitting is None:
         raise GraymemError(
             f"{count} images do not fit {board.name} at any size; see 'graymem plan --board {board.name}'"

@@ -27,9 +27,7 @@ def read_all(paths: Sequence[Path], size: Size | None, levels: int) -> Levels:
         images.append(read_image(path, size, levels))
         if images[-1].shape != images[0].shape:
             first, this = (f"{image.shape[1]}x{image.shape[0]}" for image in (images[0], images[-1]))
-            raise GraymemError(
-                f"{paths[0]} is {first} and {path} is {this}; give --size WxH to scale them all"
-            )
+            raise GraymemError(f"{paths[0]} is {first} and {path} is {this}; give --size WxH to scale them all")
     return np.stack(images)
 
 

@@ -13,8 +13,9 @@ from ..hw.memory_timing import recall_cycles
 from ..images import READABLE, read_image
 from ..model.config import MemoryConfig
 from ..model.errors import GraymemError
+from ..recognizer import planning
 from .common import note, report_table
-from .designs import job_of
+from .designs import index_of, job_of, planned
 from .learning import add_network, network_of, within_limit
 from .pictures import distinct_images
 
@@ -24,7 +25,7 @@ _TYPICAL_STEPS = 2
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "pictures", nargs="*", type=Path, metavar="IMAGE|FOLDER|FILE", help="pictures, or a memory file"
+        "pictures", nargs="*", type=Path, metavar="IMAGE|FOLDER|FILE", help="pictures, or a memory or index file"
     )
     parser.add_argument("--board", metavar="NAME", help=", ".join(BOARDS))
     add_network(parser, "the images' size; without it, the largest that fits")
@@ -41,10 +42,13 @@ def run(arguments: Namespace) -> int:
         arguments.images = arguments.images or len(paths)
 
     if arguments.source or (arguments.size and arguments.images is not None):
-        job, _ = job_of(arguments)
-        designs = [planner.best_design(board, **job) for board in boards]
+        if index := index_of(arguments):
+            designs = [planning.best_design(board, *index) for board in boards]
+        else:
+            job, _ = job_of(arguments)
+            designs = [planner.best_design(board, **job) for board in boards]
         if not any(designs):
-            planner.plan_for(boards[-1].name, **job)
+            planned(arguments, boards[-1].name)  # says what would fit
     elif arguments.size or arguments.board or arguments.images is not None:
         height, width = read_image(paths[0], levels=256).shape if paths else (2048, 2048)
         counts = _COUNTS if arguments.images is None and not arguments.size else [arguments.images]
@@ -72,14 +76,15 @@ def _fullest(arguments: Namespace, board: Board, native: tuple[int, int], count:
 
 
 def _row(design: Design) -> dict[str, Any]:
-    config, used = design.config, usage(design)
-    row: dict[str, Any] = {"board": design.board.name, "engine": "recognizer", "size": f"{config.width}x{config.height}"}
-    row |= {"images": config.capacity, "bits": None, "lanes": config.lanes, **used._asdict()}
-    row |= {"clock_mhz": design.clock_mhz, "cycles": None}
-    if isinstance(config, MemoryConfig):
-        row |= {
-            "engine": config.engine,
-            "bits": config.weight_bits,
-            "cycles": recall_cycles(config, _TYPICAL_STEPS),
-        }
-    return row
+    config, is_memory = design.config, isinstance(design.config, MemoryConfig)
+    return {
+        "board": design.board.name,
+        "engine": config.engine if is_memory else "recognizer",
+        "size": f"{config.width}x{config.height}",
+        "images": config.capacity,
+        "bits": config.weight_bits if is_memory else None,
+        "lanes": config.lanes,
+        **usage(design)._asdict(),
+        "clock_mhz": design.clock_mhz,
+        "cycles": recall_cycles(config, _TYPICAL_STEPS) if is_memory else planning.frame_cycles(config),
+    }

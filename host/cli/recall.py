@@ -17,9 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("memory", type=Path, metavar="FILE")
     parser.add_argument("probes", nargs="+", type=Path, metavar="PROBE")
     add_output(parser, "OUT", "the picture, or the folder, to restore to; only matches are written")
-    parser.add_argument(
-        "--mask", type=Path, metavar="IMAGE", help="white where a pixel is known, black where missing"
-    )
+    parser.add_argument("--mask", type=Path, metavar="IMAGE", help="white where a pixel is known, black where missing")
     parser.add_argument(
         "--draw", type=Path, metavar="PNG", help="draw one probe's recall, step by step and plane by plane"
     )
@@ -30,13 +28,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def add_strategy(parser: ArgumentParser) -> None:
+    parser.add_argument("--graded", action="store_true", help="start low planes nearer zero: better in heavy noise")
     parser.add_argument(
-        "--graded", action="store_true", help="start low planes nearer zero: better in heavy noise"
-    )
-    parser.add_argument(
-        "--retry",
-        action=BooleanOptionalAction,
-        help="run a failed probe again, smoothed (default with coupled planes)",
+        "--retry", action=BooleanOptionalAction, help="run a failed probe again, smoothed (default with coupled planes)"
     )
 
 
@@ -78,9 +72,7 @@ def _report(arguments: Namespace, path: Path, result: Recalled, output: Path | N
         "output": output and str(output),
         "evidence": result.evidence and asdict(result.evidence),
     }
-    record |= {
-        key: getattr(result, key) for key in ("verdict", "name", "index", "reason", "steps", "smoothed")
-    }
+    record |= {key: getattr(result, key) for key in ("verdict", "name", "index", "reason", "steps", "smoothed")}
     details = [f"{result.steps} step{'s' * (result.steps != 1)}"] + ["second try"] * result.smoothed
     if result.cycles is not None:
         record["cycles"] = result.cycles

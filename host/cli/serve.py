@@ -15,10 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     design, _ = design_of(arguments)
-    with (
-        contextlib.closing(PseudoTerminal(SimulatedBoard(design))) as terminal,
-        contextlib.suppress(KeyboardInterrupt),
-    ):
+    with contextlib.closing(PseudoTerminal(SimulatedBoard(design))) as terminal, contextlib.suppress(KeyboardInterrupt):
         text = f"simulating {design.board.name}: {design.config.describe()}\nuse it with --on {terminal.path}; Ctrl-C ends it"
         report(arguments, {"port": terminal.path}, text)
         threading.Event().wait()

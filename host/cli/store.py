@@ -36,15 +36,8 @@ def report_stored(arguments: Namespace, memory: ImageMemory, path: Path) -> None
     record |= {"noise_tolerance": tolerance, "duplicates": duplicates}
 
     contents = memory.contents
-    count, wanted = (
-        len(contents.pictures.images),
-        memory.network.default_margin(len(contents.pictures.images)),
-    )
-    stored = (
-        f"{len(memory)} pictures as {count} tiles"
-        if count > len(memory)
-        else f"{count} image{'s' * (count > 1)}"
-    )
+    count, wanted = (len(contents.pictures.images), memory.network.default_margin(len(contents.pictures.images)))
+    stored = f"{len(memory)} pictures as {count} tiles" if count > len(memory) else f"{count} image{'s' * (count > 1)}"
     lines = [f"{path}: {stored} of {memory.network.describe()}"]
     lines.append(f"learnt in {memory.iterations:,} iterations, at a margin of {memory.margin:,}")
     if contents.recipe.margin is None and memory.margin < wanted:
@@ -52,10 +45,7 @@ def report_stored(arguments: Namespace, memory: ImageMemory, path: Path) -> None
     if memory.cycles is not None:
         record["cycles"] = memory.cycles
         lines.append(f"the gateware took {memory.cycles:,} cycles, and every weight equals the model's")
-    lines += [
-        f"duplicates: {', '.join(group)} are the same image, and recall names the first"
-        for group in duplicates
-    ]
+    lines += [f"duplicates: {', '.join(group)} are the same image, and recall names the first" for group in duplicates]
     lines.append(
         f"noise tolerance: nine in ten come back at sigma {tolerance:g}, in sixteenths of full scale"
         if tolerance

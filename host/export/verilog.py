@@ -27,20 +27,14 @@ def exported_files(folder: PathLike, name: str) -> list[Path]:
     return [Path(folder, name + ending) for ending in (".v", "_tb.v", "_stimulus.hex", "_expected.hex")]
 
 
-def export(
-    core: Any, exchanges: Sequence[Exchange], folder: PathLike, name: str = "graymem_core"
-) -> list[Path]:
+def export(core: Any, exchanges: Sequence[Exchange], folder: PathLike, name: str = "graymem_core") -> list[Path]:
     paths, wrapped = exported_files(folder, name), AxiCore(core)
     bits = max(40, len(wrapped.m_axis_result_tdata))
     stimulus, expected = [], []
     for request, reply in exchanges:
         stimulus += [(1, request.op | request.argument << 4), *((0, item) for item in request.items.tolist())]
         items = reply.items.tolist()
-        expected += [
-            *((0, item) for item in items[:-1]),
-            *((2, item) for item in items[-1:]),
-            (1, reply.result),
-        ]
+        expected += [*((0, item) for item in items[:-1]), *((2, item) for item in items[-1:]), (1, reply.result)]
     values = {
         "name": name,
         "stimuli": len(stimulus),
@@ -54,9 +48,7 @@ def export(
     testbench = re.sub(
         r"@(\w+)@", lambda field: str(values[field[1]]), Path(__file__).with_name("testbench.v").read_text()
     )
-    vectors = [
-        "".join(f"{kind}{value:0{bits // 4}x}\n" for kind, value in lines) for lines in (stimulus, expected)
-    ]
+    vectors = ["".join(f"{kind}{value:0{bits // 4}x}\n" for kind, value in lines) for lines in (stimulus, expected)]
     for path, text in zip(paths, [_verilog(wrapped, core.config, name), testbench, *vectors], strict=True):
         with replacing(path) as file:
             file.write(text.encode())

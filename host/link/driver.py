@@ -63,9 +63,7 @@ class LinkDevice:
                 failures = 1 if len(replies) > furthest else failures + 1
                 furthest = max(furthest, len(replies))
                 if failures == ATTEMPTS:
-                    raise GraymemError(
-                        f"{self._name}: {fault}, {ATTEMPTS} times in a row; check the cable"
-                    ) from fault
+                    raise GraymemError(f"{self._name}: {fault}, {ATTEMPTS} times in a row; check the cable") from fault
             while replies and requests[len(replies)].follows:
                 replies.pop()
             identity = self._synchronise()
@@ -85,11 +83,7 @@ class LinkDevice:
         with activity(f"talking to {self._name}", "bytes") as advance:
             while waiting or upcoming:
                 window = self.identity.receive_bytes - _SLACK
-                while (
-                    upcoming
-                    and len(waiting) < _IN_FLIGHT
-                    and (not waiting or framed < waiting[0][2] + window)
-                ):
+                while upcoming and len(waiting) < _IN_FLIGHT and (not waiting or framed < waiting[0][2] + window):
                     frame = self._frame(upcoming[0])
                     unsent += frame
                     framed += len(frame)

@@ -29,9 +29,7 @@ class Identity:
 
 
 def pack(items: Array, bits: int) -> bytes:
-    spread = np.unpackbits(
-        items.astype("<u4").reshape(-1, 1).view(np.uint8), axis=1, count=bits, bitorder="little"
-    )
+    spread = np.unpackbits(items.astype("<u4").reshape(-1, 1).view(np.uint8), axis=1, count=bits, bitorder="little")
     return np.packbits(spread, bitorder="little").tobytes()
 
 
@@ -47,9 +45,7 @@ def _sealed(content: bytes) -> bytes:
 def request_frame(request: Request, sequence: int, fingerprint: int) -> bytes:
     fields = {"fingerprint": fingerprint, "sequence": sequence}
     fields |= {name: int(getattr(request, name)) for name in ("argument", "op", "item_bits", "reply_bits")}
-    header = sum(value << HEADER[name].offset for name, value in fields.items()).to_bytes(
-        HEADER.size // 8, "little"
-    )
+    header = sum(value << HEADER[name].offset for name, value in fields.items()).to_bytes(HEADER.size // 8, "little")
     return bytes(cobs.encode(_sealed(header) + _sealed(pack(request.items, request.item_bits)))) + b"\0"
 
 
@@ -64,9 +60,7 @@ def open_reply(frame: bytes, sequence: int) -> bytes:
     if content[0] != sequence:
         raise LinkFault("a reply was lost")
     if (status := content[-5]) != LinkStatus.OK:
-        raise LinkFault(
-            "the board's contents changed" if status == LinkStatus.STALE else "a request was garbled"
-        )
+        raise LinkFault("the board's contents changed" if status == LinkStatus.STALE else "a request was garbled")
     return content[1:-4]
 
 
@@ -82,7 +76,5 @@ def identity_of(body: bytes) -> tuple[Identity, int]:
 def reply_of(body: bytes, request: Request, result_bytes: int) -> Reply:
     """A command that was refused or aborted has fewer items than were asked for."""
     packed, result = body[: -_TAIL - result_bytes], body[-_TAIL - result_bytes : -_TAIL]
-    items = unpack(
-        packed, min(request.reply_items, 8 * len(packed) // request.reply_bits), request.reply_bits
-    )
+    items = unpack(packed, min(request.reply_items, 8 * len(packed) // request.reply_bits), request.reply_bits)
     return Reply(items, int.from_bytes(result, "little"), int.from_bytes(body[-_TAIL:-1], "little"))

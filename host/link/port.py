@@ -26,9 +26,7 @@ class SerialPort:
         check_range("baud", baud, 300, 12_000_000)
         self._name = name
         with self._explained():
-            self._serial = serial.Serial(
-                name, baud, timeout=SILENCE_SECONDS, write_timeout=60, exclusive=True
-            )
+            self._serial = serial.Serial(name, baud, timeout=SILENCE_SECONDS, write_timeout=60, exclusive=True)
         # FTDI bridges hold short replies for 16 ms unless told otherwise. Only Linux lets a program tell them.
         with contextlib.suppress(AttributeError, NotImplementedError, ValueError):
             self._serial.set_low_latency_mode(True)

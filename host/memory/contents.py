@@ -42,9 +42,7 @@ class Pictures:
 
     def __post_init__(self) -> None:
         if len(self.names) != len(self.whole) or not all(isinstance(name, str) for name in self.names):
-            raise GraymemError(
-                f"give a list of names, with one string for each of the {len(self.whole):,} images"
-            )
+            raise GraymemError(f"give a list of names, with one string for each of the {len(self.whole):,} images")
         self.network.check_count(len(self.whole) * self.tiles_each)
         self.whole.flags.writeable = False
 
@@ -100,20 +98,12 @@ class Contents:
             try:
                 network = Network(**fields["network"])
                 whole = as_levels(arrays["images"], network.levels, "images")
-                pictures, recipe = (
-                    Pictures(network, whole, tuple(fields["names"])),
-                    Recipe(**fields["recipe"]),
-                )
+                pictures, recipe = (Pictures(network, whole, tuple(fields["names"])), Recipe(**fields["recipe"]))
                 check_range("margin", fields["margin"], 1, 2**32 - 1)
                 check_range("iterations", fields["iterations"], 1, recipe.iteration_limit)
             except GraymemError as error:
                 raise ValueError(error) from error
             patterns, counters = to_patterns(pictures.images, network), arrays["counters"]
-            if (
-                counters.shape != patterns.shape
-                or not 1 <= counters.min() <= counters.max() <= fields["iterations"]
-            ):
+            if counters.shape != patterns.shape or not 1 <= counters.min() <= counters.max() <= fields["iterations"]:
                 raise ValueError("the counters do not fit the images")
-            return cls(
-                pictures, recipe, Weights(patterns, counters, True), fields["margin"], fields["iterations"]
-            )
+            return cls(pictures, recipe, Weights(patterns, counters, True), fields["margin"], fields["iterations"])

@@ -54,16 +54,10 @@ def trial(memory: ImageMemory, spoil: Damage, rng: np.random.Generator, **option
     images = memory.images
     probes, known = spoil(images, memory.levels, rng)
     results = memory.recall(probes, known, **options)
-    exact = np.array(
-        [np.array_equal(result.image, image) for result, image in zip(results, images, strict=True)]
-    )
+    exact = np.array([np.array_equal(result.image, image) for result, image in zip(results, images, strict=True)])
     matched = np.array([result.verdict == "match" for result in results])
     second = np.array([result.smoothed for result in results])
-    shares = {
-        "restored": exact & matched,
-        "on_first_try": exact & matched & ~second,
-        "wrong": matched & ~exact,
-    }
+    shares = {"restored": exact & matched, "on_first_try": exact & matched & ~second, "wrong": matched & ~exact}
     for power in (1, 2):
         shares[f"nearest_L{power}"] = (images[nearest_neighbour(images, probes, known, power)] == images).all(
             axis=(1, 2)
@@ -95,9 +89,7 @@ def noise_tolerance(memory: ImageMemory) -> float:
 
     def fails(sigma: float) -> bool:
         results = memory.recall(damage.gaussian(images, sigma, memory.levels))
-        back = [
-            r.verdict == "match" and np.array_equal(r.image, i) for r, i in zip(results, images, strict=True)
-        ]
+        back = [r.verdict == "match" and np.array_equal(r.image, i) for r, i in zip(results, images, strict=True)]
         return bool(np.mean(back) < 0.9)
 
     with activity("trying the memory on noisy copies"):

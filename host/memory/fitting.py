@@ -22,9 +22,7 @@ def sized_config(contents: Contents, dense: bool | None) -> MemoryConfig:
     network, count, recipe = contents.pictures.network, len(contents.pictures.images), contents.recipe
     dense = recipe.dense if dense is None else dense
     if dense and network.coupled:
-        raise GraymemError(
-            "this memory has coupled planes and the dense engine has none; store it with --independent"
-        )
+        raise GraymemError("this memory has coupled planes and the dense engine has none; store it with --independent")
     row = network.pixels if dense else count
     if row * network.pixels * network.planes > MAX_SIMULATED_WEIGHTS:
         raise GraymemError(
@@ -34,23 +32,17 @@ def sized_config(contents: Contents, dense: bool | None) -> MemoryConfig:
     # A weight may peak above its final value, but never above its row's total. The floors let like jobs share
     # one compiled simulator.
     ample = (
-        max(12, int(contents.weights.totals.max()).bit_length() + 1)
-        if dense
-        else max(7, contents.weights.counter_bits)
+        max(12, int(contents.weights.totals.max()).bit_length() + 1) if dense else max(7, contents.weights.counter_bits)
     )
     bits = recipe.weight_bits if recipe.weight_bits and dense == recipe.dense else ample
     groups = -(-row // _SIMULATED_LANES)
-    return MemoryConfig(
-        **asdict(network), capacity=count, dense=dense, weight_bits=bits, lanes=-(-row // groups)
-    )
+    return MemoryConfig(**asdict(network), capacity=count, dense=dense, weight_bits=bits, lanes=-(-row // groups))
 
 
 def check_network(network: Network, config: MemoryConfig) -> None:
     if network == config.network:
         return
-    ours, theirs = (
-        f"{n.describe()}, F = {n.fraction_bits}, k = {n.step_shift}" for n in (network, config.network)
-    )
+    ours, theirs = (f"{n.describe()}, F = {n.fraction_bits}, k = {n.step_shift}" for n in (network, config.network))
     raise GraymemError(
         f"the memory is {ours}, and the gateware is {theirs}; "
         "store the images for this gateware (--preset or --on PORT), or build for the memory (--board)"

@@ -34,17 +34,11 @@ class Gateware:
 
     def learn(self) -> int:
         """Learn on the gateware, and check every weight against the model's. Gives the cycles."""
-        replies = self._connection.run(
-            self._fingerprint, self._learn, requests.read_weights(self.config), fresh=True
-        )
+        replies = self._connection.run(self._fingerprint, self._learn, requests.read_weights(self.config), fresh=True)
         expected = requests.expected_table(self.config, self._contents.weights)
-        if wrong := np.count_nonzero(
-            requests.table_of(self.config, replies)[..., : expected.shape[2]] != expected
-        ):
+        if wrong := np.count_nonzero(requests.table_of(self.config, replies)[..., : expected.shape[2]] != expected):
             self._connection.device.set_fingerprint(0)
-            raise GraymemError(
-                f"{wrong:,} of the {expected.size:,} weights learnt by the gateware are not the model's"
-            )
+            raise GraymemError(f"{wrong:,} of the {expected.size:,} weights learnt by the gateware are not the model's")
         return self._learning_cycles
 
     def recall(self, probes: Levels, known: Mask | None, options: Options) -> list[Outcome]:
@@ -52,9 +46,7 @@ class Gateware:
         batch = max(1, _BATCH_PIXELS // self.config.pixels)
         for start in range(0, len(probes), batch):
             jobs = [
-                requests.recall(
-                    self.config, probes[number], None if known is None else known[number], options.graded
-                )
+                requests.recall(self.config, probes[number], None if known is None else known[number], options.graded)
                 for number in range(start, min(start + batch, len(probes)))
             ]
             replies = self._run([Request(Op.SET_STEP_LIMIT, options.step_limit), *jobs])[1:]
@@ -66,19 +58,13 @@ class Gateware:
         """The core keeps only its latest state, so stop it after each step in turn."""
         states = []
         for limit in range(outcome.steps + 1):
-            stop = [
-                Request(Op.SET_STEP_LIMIT, limit),
-                replace(job, follows=True),
-                *requests.read_state(self.config),
-            ]
+            stop = [Request(Op.SET_STEP_LIMIT, limit), replace(job, follows=True), *requests.read_state(self.config)]
             states.append(requests.state_of(self.config, self._run(stop)[2:]))
         return replace(outcome, trajectory=np.array(states, np.int16))
 
     def _run(self, jobs: list[Request]) -> list[Reply]:
         # A chip learns faster than the line could bring it the weights; a simulator is the other way round.
-        return self._connection.run(
-            self._fingerprint, self._write if self._connection.simulated else self._learn, jobs
-        )
+        return self._connection.run(self._fingerprint, self._write if self._connection.simulated else self._learn, jobs)
 
     @cached_property
     def _fingerprint(self) -> int:
@@ -87,9 +73,7 @@ class Gateware:
     def _learn(self, device: Device) -> None:
         contents, images = self._contents, self._contents.pictures.images
         limit = min(contents.recipe.iteration_limit, ITERATION_LIMIT)
-        replies = device.run(
-            requests.store(self.config, images) + requests.learn(len(images), contents.margin, limit)
-        )
+        replies = device.run(requests.store(self.config, images) + requests.learn(len(images), contents.margin, limit))
         result = requests.result_of(replies[-1])
         if (result.status, result.count) != (Status.OK, contents.iterations):
             raise GraymemError(

@@ -62,9 +62,7 @@ class ImageMemory:
         if coupled is None:
             coupled = chip.coupled if chip else not dense
         if coupled and dense:
-            raise GraymemError(
-                "the dense engine has independent planes; leave `coupled` out, or use the factored one"
-            )
+            raise GraymemError("the dense engine has independent planes; leave `coupled` out, or use the factored one")
         width, height = tile or (whole.shape[2], whole.shape[1])
         network = Network(
             width=width,
@@ -77,14 +75,10 @@ class ImageMemory:
         pictures = Pictures(network, whole, new_names(names, len(whole), ()))
         if board is not None:
             if chip is not None:
-                raise GraymemError(
-                    "a preset or a port already says which gateware is meant; leave the board out"
-                )
+                raise GraymemError("a preset or a port already says which gateware is meant; leave the board out")
             from ..boards.planner import plan_for
 
-            chip = plan_for(
-                board, network, len(pictures.images), dense=bool(dense), weight_bits=weight_bits
-            ).config
+            chip = plan_for(board, network, len(pictures.images), dense=bool(dense), weight_bits=weight_bits).config
 
         margin = None if delta is None else margin_for(delta, eta)
         recipe = Recipe(margin, iteration_limit, bool(dense), weight_bits)
@@ -126,22 +120,16 @@ class ImageMemory:
         probes = tiles.cut(probes.reshape(-1, *self.shape), size)
         mask = None if mask is None else tiles.cut(mask.reshape(-1, *self.shape), size)
         with self._back_end(as_target(on, preset), is_dense(engine)) as back_end:
-            results = restore(
-                back_end, pictures, probes, mask, options, self.coupled if retry is None else retry
-            )
+            results = restore(back_end, pictures, probes, mask, options, self.coupled if retry is None else retry)
         if (each := pictures.tiles_each) > 1:
-            results = [
-                reassembled(pictures, results[start : start + each]) for start in range(0, len(results), each)
-            ]
+            results = [reassembled(pictures, results[start : start + each]) for start in range(0, len(results), each)]
         return results[0] if single else results
 
     def add(self, images: ArrayLike, names: Sequence[str] | None = None) -> None:
         """Store more images. Everything is learnt again, so the result is as if they had come together."""
         more = _stack(images, self.levels)
         self._check_shape(more, "the images")
-        self._relearn(
-            np.concatenate([self.images, more]), self.names + new_names(names, len(more), self.names)
-        )
+        self._relearn(np.concatenate([self.images, more]), self.names + new_names(names, len(more), self.names))
 
     def remove(self, images: str | int | Iterable[str | int]) -> None:
         """Forget images, by name or index. Those after them move up."""
@@ -278,9 +266,7 @@ class ImageMemory:
         mask, values = np.asarray(known), np.asarray(probe)
         self._check_shape(values, "the probe")
         if mask.shape not in (self.shape, values.shape) or not np.isin(mask, (0, 1)).all():
-            raise GraymemError(
-                f"`known` is an array of True and False in the shape {self.shape}, or the probes' shape"
-            )
+            raise GraymemError(f"`known` is an array of True and False in the shape {self.shape}, or the probes' shape")
         mask = np.broadcast_to(mask.astype(bool), values.shape)
         # What stands in for a missing pixel, NaN or -1 perhaps, is never looked at.
         return as_levels(np.where(mask, values, 0), self.levels, "the probe"), mask

@@ -58,9 +58,7 @@ def restore(
 
     def attempt(numbers: list[int], smoothed: bool, options: Options) -> list[Recalled]:
         seen = None if known is None else known[numbers]
-        outcomes = back_end.recall(
-            smooth(probes[numbers], seen) if smoothed else probes[numbers], seen, options
-        )
+        outcomes = back_end.recall(smooth(probes[numbers], seen) if smoothed else probes[numbers], seen, options)
         results = []
         for number, outcome in zip(numbers, outcomes, strict=True):
             mask = None if known is None else known[number]
@@ -74,11 +72,7 @@ def restore(
     for smoothed, again in second_tries:
         failed = [number for number, result in enumerate(results) if result.verdict != "match"]
         if not smoothed:
-            failed = [
-                number
-                for number in failed
-                if np.equal(pictures.images, probes[number]).all(axis=(1, 2)).any()
-            ]
+            failed = [number for number in failed if np.equal(pictures.images, probes[number]).all(axis=(1, 2)).any()]
         for number, second in zip(failed, attempt(failed, smoothed, again) if failed else [], strict=True):
             first = results[number]
             kept = replace(second, smoothed=smoothed) if second.verdict == "match" else first

@@ -19,9 +19,7 @@ def store(pictures: Pictures, recipe: Recipe) -> Contents:
     """With a chip's widths and no margin asked for, take the largest floor(D × (3/4)^t) that fits."""
     count = len(pictures.images)
     if recipe.capacity is not None and count > recipe.capacity:
-        raise GraymemError(
-            f"the chip holds {recipe.capacity} images, not {count}; 'graymem plan' shows what fits"
-        )
+        raise GraymemError(f"the chip holds {recipe.capacity} images, not {count}; 'graymem plan' shows what fits")
     patterns = to_patterns(pictures.images, pictures.network)
     _refuse_contradictions(pictures, patterns)
 
@@ -30,9 +28,7 @@ def store(pictures: Pictures, recipe: Recipe) -> Contents:
     exact = Fraction(wanted)
     with activity("learning"):
         while True:
-            learnt = learn(
-                patterns, int(exact), iteration_limit=recipe.iteration_limit, give_up=True, **widths
-            )
+            learnt = learn(patterns, int(exact), iteration_limit=recipe.iteration_limit, give_up=True, **widths)
             if learnt.status == Status.OK:
                 return Contents(pictures, recipe, learnt.weights, int(exact), learnt.iterations)
             if learnt.status == Status.NOT_CONVERGED:
@@ -107,6 +103,4 @@ def _too_narrow(pictures: Pictures, patterns: Array, recipe: Recipe, margin: int
 
 
 def _couple(pictures: Pictures) -> str:
-    return (
-        "" if pictures.network.coupled or pictures.network.planes == 1 else ", or store with coupled planes"
-    )
+    return "" if pictures.network.coupled or pictures.network.planes == 1 else ", or store with coupled planes"

@@ -23,9 +23,7 @@ from .fitting import check_fit
 _IMAGES, _ITERATIONS, _STEPS = 4, 8, 4  # few, so that an event-driven simulator gets through them
 
 
-def core_and_vectors(
-    config: MemoryConfig, contents: Contents | None = None
-) -> tuple[MemoryCore, list[Exchange]]:
+def core_and_vectors(config: MemoryConfig, contents: Contents | None = None) -> tuple[MemoryCore, list[Exchange]]:
     """With `contents`, the core holds them from power-up, and the vectors only recall."""
     if contents is not None:
         check_fit(contents, config)

@@ -47,16 +47,12 @@ def check_fit(model: Model, chip: RecognizerConfig | None, top: int = 1) -> None
     if chip is None:
         return
     ours, theirs = model.encoding.encoding_fields, chip.encoding_fields
-    if differences := [
-        f"{name} {theirs[name]}, not {ours[name]}" for name in ours if ours[name] != theirs[name]
-    ]:
+    if differences := [f"{name} {theirs[name]}, not {ours[name]}" for name in ours if ours[name] != theirs[name]]:
         raise GraymemError(
             f"the gateware codes frames with {'; '.join(differences)}. Index the images with its settings, "
             "or use --on sim without a preset"
         )
     if len(model.codes) > chip.capacity:
-        raise GraymemError(
-            f"the gateware holds {chip.capacity:,} images, not {len(model.codes):,}; remove some"
-        )
+        raise GraymemError(f"the gateware holds {chip.capacity:,} images, not {len(model.codes):,}; remove some")
     if top > chip.top:
         raise GraymemError(f"the gateware keeps the best {chip.top} candidates, not {top}; lower --top")

@@ -45,9 +45,7 @@ class Gateware:
     def answer(self, frames: Levels, top: int) -> list[Answer]:
         answers = []
         for first in range(0, len(frames), _FRAMES_AT_ONCE):
-            jobs = [
-                request(self._config, Op.INSPECT, frame[None]) for frame in frames[first:][:_FRAMES_AT_ONCE]
-            ]
+            jobs = [request(self._config, Op.INSPECT, frame[None]) for frame in frames[first:][:_FRAMES_AT_ONCE]]
             for reply in map(_checked, self._connection.run(self._fingerprint, self._upload, jobs)):
                 code, matches = np.split(reply.items, [self._config.hypercolumns])
                 indexes, scores = matches.reshape(-1, 2)[: min(top, len(self._codes))].T

@@ -35,9 +35,7 @@ def plan_for(board: Board, encoding: Encoding, count: int) -> Design:
         return design
     fewer = range(1, min(count, MAX_CAPACITY + 1))
     if most := bisect.bisect(fewer, False, key=lambda number: not best_design(board, encoding, number)):
-        raise GraymemError(
-            f"{board.name} holds {most:,} such images, not {count:,}; remove some, or change boards"
-        )
+        raise GraymemError(f"{board.name} holds {most:,} such images, not {count:,}; remove some, or change boards")
     lacking = " and ".join(shortfalls(_candidates(board, encoding, 1)[-1]))
     raise GraymemError(f"coding {encoding.describe()} does not fit {board.name}: it needs {lacking}")
 

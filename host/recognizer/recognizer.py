@@ -127,13 +127,7 @@ class Recognizer:
         self._hold(self.codes[keep], tuple(itertools.compress(self.names, keep)))
 
     def find(
-        self,
-        frame: ArrayLike,
-        *,
-        top: int = 1,
-        search: bool = False,
-        on: Any = "model",
-        preset: str | None = None,
+        self, frame: ArrayLike, *, top: int = 1, search: bool = False, on: Any = "model", preset: str | None = None
     ) -> Any:
         """A `Found` for one frame, or a list for a stack. `search` also looks over shifts and scales."""
         check_range("top", top, 1, 2**20)
@@ -237,22 +231,14 @@ class Recognizer:
         )
         x, y, percent = pose or _AS_STORED
         return Found(
-            *candidates[rank],
-            *verdicts[rank],
-            candidates[:top],
-            answer.code,
-            (x, y),
-            percent / 100,
-            answer.cycles,
+            *candidates[rank], *verdicts[rank], candidates[:top], answer.code, (x, y), percent / 100, answer.cycles
         )
 
 
 def _batches(frames: Frames) -> Iterator[Levels]:
     """Checked stacks of frames, at least one. A lone frame counts as a stack of one."""
     if isinstance(frames, str | Path) or not isinstance(frames, Iterable):
-        raise GraymemError(
-            "frames are arrays of 0..255; read_image(path, size, levels=256) makes one from a file"
-        )
+        raise GraymemError("frames are arrays of 0..255; read_image(path, size, levels=256) makes one from a file")
     rest = iter(np.atleast_1d(frames)[None] if isinstance(frames, np.ndarray) and frames.ndim < 3 else frames)
     batch = list(itertools.islice(rest, _BATCH))
     while True:

@@ -94,9 +94,7 @@ class Trial:
 
     def nearest(self, probes: Levels, *, correlation: bool = False) -> Array:
         """The best frame for each probe in pixel space: by L2 distance, or by normalised correlation."""
-        stored, asked = (
-            frames.reshape(len(frames), -1).astype(np.float64) for frames in (self.frames, probes)
-        )
+        stored, asked = (frames.reshape(len(frames), -1).astype(np.float64) for frames in (self.frames, probes))
         if correlation:
             stored -= stored.mean(axis=1, keepdims=True)
         products, energy = asked @ stored.T, np.einsum("ij,ij->i", stored, stored)

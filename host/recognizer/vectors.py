@@ -30,9 +30,7 @@ def core_and_vectors(config: RecognizerConfig) -> tuple[RecognizerCore, list[Exc
         for answer in answers:
             matches = np.zeros((config.top, 2), int)
             matches[: len(answer.indexes)] = np.transpose([answer.indexes, answer.scores])
-            items += answer.code.tolist() * (op in GIVES_CODES) + matches.ravel().tolist() * (
-                op not in STORES
-            )
+            items += answer.code.tolist() * (op in GIVES_CODES) + matches.ravel().tolist() * (op not in STORES)
         count += len(batch) * (op in STORES)
         asked = request(config, op, encode(batch, config) if op in TAKES_CODES else batch)
         cycles = len(batch) * command_cycles(config, op, count)

@@ -26,19 +26,14 @@ _CAPACITY_ITERATIONS = 2000
 
 def run(folder: Path, seed: int, quick: bool) -> Tables:
     rows = _capacity(seed, quick)
-    line_chart(
-        folder / "capacity.png", rows, "images_per_pixel", list(rows[0])[2:], "%", "Capacity, 8x8 pixels"
-    )
+    line_chart(folder / "capacity.png", rows, "images_per_pixel", list(rows[0])[2:], "%", "Capacity, 8x8 pixels")
     yield (
         f"Capacity at 8x8: % of rows learnt in {_CAPACITY_ITERATIONS} iterations, and % recalled from 5% salt and pepper",
         rows,
     )
 
     for levels in (16, 256):
-        sets = [
-            samples.photographs(32, (50, 50), levels, seed=seed + number)
-            for number in range(1 if quick else 4)
-        ]
+        sets = [samples.photographs(32, (50, 50), levels, seed=seed + number) for number in range(1 if quick else 4)]
         rows = _against_noise(sets, levels, seed, quick)
         title = f"32 photographs of 50x50, {levels} levels"
         line_chart(folder / f"noise-{levels}.png", rows, "sigma", list(rows[0])[1:], "% recalled", title)
@@ -46,10 +41,7 @@ def run(folder: Path, seed: int, quick: bool) -> Tables:
 
     sets = [samples.photographs(32, (50, 50), seed=seed + number) for number in range(1 if quick else 4)]
     yield "Recall against counter and weight bits, %: coupled planes, one run", _against_width(sets, seed)
-    yield (
-        "Recall against state bits and step, %: coupled planes, one run, sigma 3.4",
-        _against_arithmetic(sets, seed),
-    )
+    yield ("Recall against state bits and step, %: coupled planes, one run, sigma 3.4", _against_arithmetic(sets, seed))
 
 
 def _capacity(seed: int, quick: bool) -> list[dict[str, Any]]:
@@ -60,17 +52,11 @@ def _capacity(seed: int, quick: bool) -> list[dict[str, Any]]:
         for name in ("independent", "coupled"):
             network = Network(width=8, height=8, coupled=name == "coupled")
             learnt = learn(
-                to_patterns(images, network),
-                network.default_margin(count),
-                iteration_limit=_CAPACITY_ITERATIONS,
+                to_patterns(images, network), network.default_margin(count), iteration_limit=_CAPACITY_ITERATIONS
             )
             outcomes = Dynamics(learnt.weights, network).run(start_states(probes, None, network))
-            row[f"{name}_learnt"] = percent(
-                np.count_nonzero(learnt.row_iterations < _CAPACITY_ITERATIONS), 256
-            )
-            row[f"{name}_recalled"] = percent(
-                sum(o.candidate == number for number, o in enumerate(outcomes)), count
-            )
+            row[f"{name}_learnt"] = percent(np.count_nonzero(learnt.row_iterations < _CAPACITY_ITERATIONS), 256)
+            row[f"{name}_recalled"] = percent(sum(o.candidate == number for number, o in enumerate(outcomes)), count)
         rows.append(row)
     return rows
 
@@ -122,10 +108,7 @@ def _against_arithmetic(sets: list[Levels], seed: int) -> list[dict[str, Any]]:
     for shift in (3, 10, 13, 15):
         row: dict[str, Any] = {"k": shift}
         for bits in (0, 1, 3, 6):
-            back = (
-                m.recalled(p, fraction_bits=bits, step_shift=shift)
-                for m, p in zip(memories, probes, strict=True)
-            )
+            back = (m.recalled(p, fraction_bits=bits, step_shift=shift) for m, p in zip(memories, probes, strict=True))
             row[f"{bits + 2}_bits"] = percent(sum(back), 32 * len(sets))
         row["floating_point"] = percent(
             sum(_in_floats(m, p, shift) for m, p in zip(memories, probes, strict=True)), 32 * len(sets)
@@ -138,9 +121,7 @@ def _in_floats(memory: PaperMemory, probes: Levels, shift: int) -> int:
     """Equation (1) with no rounding."""
     network = memory.network
     dynamics = Dynamics(memory.learnt.weights, network)
-    states = (
-        start_states(probes.reshape(len(probes), -1), None, network).reshape(1, len(probes), -1) / network.one
-    )
+    states = start_states(probes.reshape(len(probes), -1), None, network).reshape(1, len(probes), -1) / network.one
     for _ in range(STEP_LIMIT):
         states = np.clip(states + dynamics.sums(states, dynamics.overlaps(states)) / 2**shift, -1, 1)
     final = from_planes(states.reshape(len(probes), network.planes, -1)).reshape(probes.shape)

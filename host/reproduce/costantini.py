@@ -28,18 +28,8 @@ _NOISES = {"rounded": False, "truncated": True}
 def run(folder: Path, seed: int, quick: bool) -> Tables:
     sets = range(seed, seed + (1 if quick else 5))
     plasmas = [generate(50, (25, 25), seed=number) for number in sets]
-    rows = [
-        _learning_row([PaperMemory(images, delta) for images in plasmas], delta, _TABLE_1)
-        for delta in _TABLE_1
-    ]
-    line_chart(
-        folder / "2003-table-1.png",
-        rows,
-        "delta",
-        ["iterations", "paper_iterations"],
-        "iterations",
-        "Table I",
-    )
+    rows = [_learning_row([PaperMemory(images, delta) for images in plasmas], delta, _TABLE_1) for delta in _TABLE_1]
+    line_chart(folder / "2003-table-1.png", rows, "delta", ["iterations", "paper_iterations"], "iterations", "Table I")
     yield f"2003, Table I: 50 generated images of 25x25 (median of {len(sets)} sets)", rows
 
     plasmas = [generate(32, (50, 50), seed=number) for number in sets]
@@ -53,8 +43,7 @@ def run(folder: Path, seed: int, quick: bool) -> Tables:
     yield "2003, Example 2: % of 32 generated images of 50x50 recalled at sigma 1.5", rows
 
     codings = {
-        name: [PaperMemory(images, 500, gray=name == "gray") for images in plasmas]
-        for name in ("gray", "binary")
+        name: [PaperMemory(images, 500, gray=name == "gray") for images in plasmas] for name in ("gray", "binary")
     }
     rows = [
         {"sigma": sigma}
@@ -65,30 +54,16 @@ def run(folder: Path, seed: int, quick: bool) -> Tables:
         }
         for sigma in (0.5, 0.75, 1, 1.25, 1.5, 1.75, 2)
     ]
-    line_chart(
-        folder / "2003-coding.png",
-        rows,
-        "sigma",
-        list(rows[0])[1:],
-        "% recalled",
-        "Gray against binary coding",
-    )
+    line_chart(folder / "2003-coding.png", rows, "sigma", list(rows[0])[1:], "% recalled", "Gray against binary coding")
     yield "2003, section III: % recalled with Gray and with plain binary planes, delta 500", rows
 
     yield from _example_3(seed)
-    yield (
-        "2003, section IV: gray-level histograms, 256 levels (median of 12 images)",
-        _histograms(folder, seed),
-    )
+    yield ("2003, section IV: gray-level histograms, 256 levels (median of 12 images)", _histograms(folder, seed))
 
 
 def _learning_row(memories: list[PaperMemory], delta: int, printed: dict[int, Any]) -> dict[str, Any]:
     largest = int(np.median([memory.learnt.weights.largest_weight for memory in memories]))
-    ours = (
-        largest / 10,
-        largest.bit_length() + 1,
-        int(np.median([memory.learnt.iterations for memory in memories])),
-    )
+    ours = (largest / 10, largest.bit_length() + 1, int(np.median([memory.learnt.iterations for memory in memories])))
     row: dict[str, Any] = {"delta": delta}
     for name, measured, theirs in zip(("max_w", "bits", "iterations"), ours, printed[delta], strict=True):
         row |= {name: measured, f"paper_{name}": theirs}
@@ -97,10 +72,7 @@ def _learning_row(memories: list[PaperMemory], delta: int, printed: dict[int, An
 
 def _share(memories: list[PaperMemory], sigma: float, truncate: bool, seed: int) -> float:
     rng = np.random.default_rng(seed)
-    back = [
-        memory.recalled(damage.gaussian(memory.images, sigma, seed=rng, truncate=truncate))
-        for memory in memories
-    ]
+    back = [memory.recalled(damage.gaussian(memory.images, sigma, seed=rng, truncate=truncate)) for memory in memories]
     return percent(sum(back), sum(len(memory.images) for memory in memories))
 
 
@@ -115,9 +87,7 @@ def _example_3(seed: int) -> Tables:
     for (delta, sigma), (recalled, most_steps) in _EXAMPLE_3.items():
         row = {"delta": delta, "sigma": sigma, "paper": recalled, "paper_steps": most_steps}
         for name, truncate in _NOISES.items():
-            final, steps = memories[delta].recall(
-                damage.gaussian(images, sigma, seed=seed, truncate=truncate)
-            )
+            final, steps = memories[delta].recall(damage.gaussian(images, sigma, seed=seed, truncate=truncate))
             row |= {name: int((final == images).all(axis=(1, 2)).sum()), f"{name}_steps": int(steps.max())}
         rows.append(row)
     yield "2003, Example 3: tiles recalled of 32, and the most steps (the limit is 64)", rows
@@ -128,9 +98,7 @@ def _histograms(folder: Path, seed: int) -> list[dict[str, Any]]:
     kinds: dict[str, Levels] = {
         "plain plasma": generate(12, size, 256, seed=seed, holes=0),
         "plasma with holes": generate(12, size, 256, seed=seed),
-        "photograph": np.stack(
-            [samples.photograph(name, size, 256) for name in samples.HELD_OUT + samples.TUNING]
-        ),
+        "photograph": np.stack([samples.photograph(name, size, 256) for name in samples.HELD_OUT + samples.TUNING]),
     }
     figure, (upper, lower) = new_figure(2, len(kinds))
     rows = []
@@ -145,8 +113,6 @@ def _histograms(folder: Path, seed: int) -> list[dict[str, Any]]:
             "tallest_level_percent": 100 * shares.max(axis=1),
             "spread": images.std(axis=(1, 2)),
         }
-        rows.append(
-            {"images": name} | {key: round(float(np.median(values)), 1) for key, values in figures.items()}
-        )
+        rows.append({"images": name} | {key: round(float(np.median(values)), 1) for key, values in figures.items()})
     save_figure(figure, folder / "2003-histograms.png")
     return rows

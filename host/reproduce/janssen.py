@@ -92,9 +92,7 @@ def _search(trial: Trial, recognizer: Recognizer) -> Rows:
             {
                 "damage": kind,
                 "with_search": _percent(_right(searched)),
-                "right_photograph": _percent(
-                    [trial.same_source(at, f.index) for at, f in enumerate(searched)]
-                ),
+                "right_photograph": _percent([trial.same_source(at, f.index) for at, f in enumerate(searched)]),
                 "without": _percent(_right(recognizer.find(probes))),
                 **_baselines(trial, probes),
             }
@@ -106,9 +104,7 @@ def _verdicts(trial: Trial, recognizer: Recognizer) -> Rows:
     rows: Rows = []
     for kind in ("noise 10%", "half cut off", "gain halved", "40 levels added"):
         answers = recognizer.find(trial.probes(kind))
-        rows.append(
-            {"frames": f"right answers, {kind}", "match": _percent(_matched(answers)[_right(answers)])}
-        )
+        rows.append({"frames": f"right answers, {kind}", "match": _percent(_matched(answers)[_right(answers)])})
     count, seed = len(trial.photographs), trial.seed + 1
     never_stored = {
         "other photographs": samples.photographs(count, SIZE, 256, seed=seed, sources=samples.TUNING),

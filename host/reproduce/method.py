@@ -25,21 +25,13 @@ class PaperMemory:
     """
 
     def __init__(
-        self,
-        images: Levels,
-        delta: float | None,
-        *,
-        levels: int = 16,
-        coupled: bool = False,
-        gray: bool = True,
+        self, images: Levels, delta: float | None, *, levels: int = 16, coupled: bool = False, gray: bool = True
     ) -> None:
         _, height, width = images.shape
         self.images, self._gray = images, gray
         self.network = Network(width=width, height=height, planes=planes_for(levels), coupled=coupled)
         margin = self.network.default_margin(len(images)) if delta is None else margin_for(delta)
-        self.learnt = learn(
-            to_patterns(self._coded(images), self.network), margin, iteration_limit=_ITERATION_LIMIT
-        )
+        self.learnt = learn(to_patterns(self._coded(images), self.network), margin, iteration_limit=_ITERATION_LIMIT)
 
     @property
     def converged(self) -> bool:

@@ -21,31 +21,18 @@ _EVERY_DAMAGE = [*DAMAGES.values(), *map(noise, (0.5, 8, 12, 30))]
 def run(folder: Path, seed: int, quick: bool) -> Tables:
     rng, count = np.random.default_rng(seed), 1 if quick else 16
     photographs = {
-        levels: [
-            ImageMemory.learn(samples.photographs(32, (50, 50), levels, seed=rng), levels)
-            for _ in range(count)
-        ]
+        levels: [ImageMemory.learn(samples.photographs(32, (50, 50), levels, seed=rng), levels) for _ in range(count)]
         for levels in (16, 256)
     }
     for levels, memories in photographs.items():
-        rows = [
-            {"damage": name, **mean_of(trial(m, spoil, rng) for m in memories)}
-            for name, spoil in DAMAGES.items()
-        ]
+        rows = [{"damage": name, **mean_of(trial(m, spoil, rng) for m in memories)} for name, spoil in DAMAGES.items()]
         title = f"32 photographs of 50x50, {levels} levels"
-        bar_chart(
-            folder / f"recall-{levels}.png", rows, "damage", ["restored", "nearest_L1", "nearest_L2"], title
-        )
+        bar_chart(folder / f"recall-{levels}.png", rows, "damage", ["restored", "nearest_L1", "nearest_L2"], title)
         yield f"Recall, %: {title} ({count} sets)", rows
 
-    hard = {
-        name: ImageMemory.learn(images)
-        for name, images in hard_sets((11,) if quick else (11, 50, 200)).items()
-    }
+    hard = {name: ImageMemory.learn(images) for name, images in hard_sets((11,) if quick else (11, 50, 200)).items()}
     cases = [("photographs, 50x50", photographs[16][:8], 5.0)]
-    cases += [
-        (name, [memory] * max(1, count // 2), 1.7) for name, memory in hard.items() if "200" not in name
-    ]
+    cases += [(name, [memory] * max(1, count // 2), 1.7) for name, memory in hard.items() if "200" not in name]
     yield "Ways to start, % restored", [_starts(*case, rng) for case in cases]
 
     groups = {"photographs, 50x50": photographs[16]}
@@ -56,8 +43,7 @@ def run(folder: Path, seed: int, quick: bool) -> Tables:
     )
 
     strangers = {
-        f"unrelated photographs, {side}x{side}": [_unrelated(side, rng) for _ in range(count)]
-        for side in (11, 25, 50)
+        f"unrelated photographs, {side}x{side}": [_unrelated(side, rng) for _ in range(count)] for side in (11, 25, 50)
     }
     yield (
         "Pictures never stored, %",
@@ -131,13 +117,8 @@ def _strangers(name: str, pairs: list[tuple[Levels, Levels]], rng: np.random.Gen
     """Each stranger comes clean, and again with noise."""
     results = []
     for stored, others in pairs:
-        results += ImageMemory.learn(stored).recall(
-            np.concatenate([others, damage.gaussian(others, 1.7, seed=rng)])
-        )
-    settled, matched = (
-        sum(r.candidate is not None for r in results),
-        sum(r.verdict == "match" for r in results),
-    )
+        results += ImageMemory.learn(stored).recall(np.concatenate([others, damage.gaussian(others, 1.7, seed=rng)]))
+    settled, matched = (sum(r.candidate is not None for r in results), sum(r.verdict == "match" for r in results))
     return {
         "probes": name,
         "count": len(results),
@@ -152,12 +133,9 @@ def _thresholds(pairs: list[tuple[Levels, Levels]], rng: np.random.Generator) ->
     for stored, others in pairs:
         memory = ImageMemory.learn(stored)
         for number, (name, spoil) in enumerate([*DAMAGES.items(), ("strangers", noise(0))]):
-            results = memory.recall(
-                *spoil(others if number == len(DAMAGES) else stored, 16, rng), retry=False
-            )
+            results = memory.recall(*spoil(others if number == len(DAMAGES) else stored, 16, rng), retry=False)
             wanted = [
-                r.candidate is not None and (name == "strangers" or r.candidate == own)
-                for own, r in enumerate(results)
+                r.candidate is not None and (name == "strangers" or r.candidate == own) for own, r in enumerate(results)
             ]
             leads.setdefault(name, []).extend(
                 r.lead if counts else -1 for r, counts in zip(results, wanted, strict=True)

@@ -45,8 +45,7 @@ class DenseEngine(wiring.Component):
             self.sweep.changed.eq(sweep.changed),
         ]
         m.d.comb += [
-            getattr(self.sweep, name).eq(getattr(matcher, name))
-            for name in ("closed", "on_pattern", "found", "index")
+            getattr(self.sweep, name).eq(getattr(matcher, name)) for name in ("closed", "on_pattern", "found", "index")
         ]
 
         codes, finished = self.store.codes, self.store.done
@@ -62,10 +61,7 @@ class DenseEngine(wiring.Component):
         # The learner reads a column at two stages of its pipeline; a second copy is cheaper than a delay line.
         copies = {
             "early": (learner.early_pixel, [learner.early_column]),
-            "late": (
-                Mux(self.learn.run, learner.late_pixel, matcher.pixel),
-                [learner.late_column, matcher.column],
-            ),
+            "late": (Mux(self.learn.run, learner.late_pixel, matcher.pixel), [learner.late_column, matcher.column]),
         }
         for name, (address, readers) in copies.items():
             m.submodules[name] = ram = DualPortRam(

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Signal, Value
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -117,8 +117,8 @@ class DenseLearner(wiring.Component):
         address, _ = counter(m, config.words, write)
         m.d.comb += table.active.eq(self.job.run), table.write.eq(-write)
         for plane, row in enumerate(rows):
-            weights = [Signal(config.weight_bits, name="weight") for _ in lane]
+            weights = [Signal(config.weight_bits, reset_less=True, name="weight") for _ in lane]
             for selected, weight in zip(lane, weights, strict=True):
-                with m.If(selected & valid):
+                with m.If(selected):
                     m.d.sync += weight.eq(row.weight)
-            m.d.comb += table.address[plane].eq(address), table.data[plane].eq(Cat(weights))
+            m.d.comb += table.address[plane].eq(address), table.data[plane].eq(Mux(self.job.run, Cat(weights), 0))

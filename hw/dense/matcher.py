@@ -47,9 +47,7 @@ class Matcher(wiring.Component):
         pixel, last = counter(m, config.pixels, valid)
         checking, closed = delayed_flag(m, valid), delayed_flag(m, valid & last, self.LATENCY)
 
-        standing = [
-            Signal(config.capacity, init=(1 << config.capacity) - 1, name="standing") for _ in self.column
-        ]
+        standing = [Signal(config.capacity, init=(1 << config.capacity) - 1, name="standing") for _ in self.column]
         for patterns, state, bits in zip(standing, self.states.payload, self.column, strict=True):
             high, low = delayed(m, state == config.one), delayed(m, state == -config.one)
             with m.If(closed):

@@ -111,7 +111,7 @@ class Row(wiring.Component):
         """
         control = self.control
         shape = signed(max(self._config.margin_bits, self._config.margin_bound.bit_length()) + 2)
-        clear = delayed(m, control.begin | control.judge)
+        clear = delayed(m, control.begin | control.judge & self.running)
         bar, operand = Signal(shape, reset_less=True), Signal(shape, reset_less=True)
         with m.If(clear):
             m.d.sync += bar.eq(self.margin - 1)

@@ -47,9 +47,7 @@ class DenseSweep(wiring.Component):
         operands = self._operands(m, delayed_flag(m, beat))
         row_start, row_end = delayed(m, first, READ_LATENCY), beat & last
         taken = held(m, self.states.payload, beat & first, 1, config.groups)
-        states = held(
-            m, taken, delayed_flag(m, row_end), READ_LATENCY + sum_latency(config) - 1, config.groups
-        )
+        states = held(m, taken, delayed_flag(m, row_end), READ_LATENCY + sum_latency(config) - 1, config.groups)
         weights = data.ArrayLayout(signed(config.weight_bits), config.lanes)
         updates = []
         for plane in range(config.planes):
@@ -73,9 +71,7 @@ class DenseSweep(wiring.Component):
         """
         config, valid = self._config, self.updated.valid
         layout = data.ArrayLayout(states_layout(config), config.lanes)
-        m.submodules.operands = ram = DualPortRam(
-            depth=2 * config.groups, width=layout.size, lanes=config.lanes
-        )
+        m.submodules.operands = ram = DualPortRam(depth=2 * config.groups, width=layout.size, lanes=config.lanes)
         bank, lane, group = Signal(), Signal(config.lanes, init=1), Signal(range(config.groups))
         _, last_pixel = counter(m, config.pixels, valid)
         with m.If(valid & last_pixel):

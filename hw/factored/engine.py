@@ -66,11 +66,7 @@ class FactoredEngine(wiring.Component):
         start = delayed_flag(m, self.learn.run & ~delayed_flag(m, self.learn.run) | judge.closed)
         more = delayed(m, swept != self.settings.images)
         with m.If(start):
-            m.d.sync += (
-                offering.eq(more & self.learn.run),
-                known.eq(~more & self.learn.run),
-                swept.eq(swept + 1),
-            )
+            m.d.sync += (offering.eq(more & self.learn.run), known.eq(~more & self.learn.run), swept.eq(swept + 1))
         with m.Elif(sweep.states.ready & last_pixel):
             m.d.sync += offering.eq(0)
         return offering
@@ -86,17 +82,12 @@ class FactoredEngine(wiring.Component):
                 learner.job.run.eq(run),
                 learner.settings.eq(self.settings),
                 learner.gram.valid.eq(delayed_flag(m, sweep.overlaps.valid & sweep.echo)),
-                learner.gram.payload.eq(
-                    delayed(m, sweep.overlaps.payload[0 if config.coupled else served[0]])
-                ),
+                learner.gram.payload.eq(delayed(m, sweep.overlaps.payload[0 if config.coupled else served[0]])),
                 learner.words.eq(Cat(table.word[plane] for plane in served)),
             ]
             for place, plane in enumerate(served):
                 m.d.comb += table.read[plane].eq(learner.read), table.write[plane].eq(learner.write[place])
-                m.d.comb += (
-                    table.address[plane].eq(learner.address),
-                    table.data[plane].eq(Mux(run, learner.data, 0)),
-                )
+                m.d.comb += (table.address[plane].eq(learner.address), table.data[plane].eq(Mux(run, learner.data, 0)))
 
         most = learners[0].iterations
         for job in learners[1:]:

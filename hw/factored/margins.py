@@ -46,9 +46,7 @@ class GramMemory(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         config, valid, lanes, bits = self._config, self.i.valid, len(self.entries), gram_bits(self._config)
-        m.submodules.ram = ram = DualPortRam(
-            depth=blocks(config) * config.capacity, width=lanes * bits, lanes=lanes
-        )
+        m.submodules.ram = ram = DualPortRam(depth=blocks(config) * config.capacity, width=lanes * bits, lanes=lanes)
         lane = Signal(lanes, init=1)
         with m.If(valid):
             m.d.sync += lane.eq(lane.rotate_left(1))
@@ -145,7 +143,5 @@ class Margins(wiring.Component):
         with m.If(turn):
             m.d.sync += [a.eq(b) for a, b in zip(sums, [*sums[lanes:], *arriving], strict=True)]
         with m.Elif(add):
-            m.d.sync += [
-                total.eq(add_with_carry(total, *op)) for total, op in zip(sums, operands, strict=True)
-            ]
+            m.d.sync += [total.eq(add_with_carry(total, *op)) for total, op in zip(sums, operands, strict=True)]
         return sums[:lanes]

@@ -27,10 +27,7 @@ class Overlaps(wiring.Component):
     def __init__(self, config: MemoryConfig) -> None:
         self._config = config
         planes = config.planes // config.layers
-        states, word = (
-            data.ArrayLayout(signed(config.state_bits), planes),
-            overlaps_layout(config, config.lanes),
-        )
+        states, word = (data.ArrayLayout(signed(config.state_bits), planes), overlaps_layout(config, config.lanes))
         super().__init__(
             {
                 "gather": In(1),
@@ -56,9 +53,7 @@ class Overlaps(wiring.Component):
             self.gathered.eq(gathered.head),
             # A ring of one word needs no turning to be used.
             current.advance.eq(adopt | (self.use & (config.groups > 1))),
-            current.tail.eq(
-                Mux(adopt, gathered.head, current.head) if config.groups > 1 else gathered.head
-            ),
+            current.tail.eq(Mux(adopt, gathered.head, current.head) if config.groups > 1 else gathered.head),
             gathered.advance.eq(delayed_flag(m, self.adopt | delayed_flag(m, self.gather, gather_latency(config) - 2))),
         ]
         first = delayed(m, self.first, gather_latency(config) - 1)

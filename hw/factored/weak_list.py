@@ -1,5 +1,7 @@
 """A row's weak constraints, listed so that learning spends no cycle on the others."""
 
+from functools import reduce
+from operator import or_
 from typing import Any
 
 from amaranth import C, Cat, Module, Mux, Signal, Value
@@ -7,7 +9,7 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ...model.config import MemoryConfig
-from ..pipeline import bit_at, counter, lowest_set
+from ..pipeline import counter
 from ..ram import DualPortRam
 
 
@@ -18,6 +20,11 @@ def found_layout(config: MemoryConfig) -> data.StructLayout:
 
 def entry_layout(config: MemoryConfig) -> data.StructLayout:
     return data.StructLayout({"found": found_layout(config), "first_image": range(config.capacity)})
+
+
+def picking_latency(config: MemoryConfig) -> int:
+    """Among many lanes, finding the lowest weak one and numbering it take a cycle each."""
+    return int(config.lanes > 4)
 
 
 def _several(bits: Value) -> Value:
@@ -59,6 +66,9 @@ class WeakList(wiring.Component):
         flow = self.o.ready | ~self.o.valid
         more = _several(weak)
         wanted = ~holding | (flow & ~more)
+        rest = weak & (weak - 1)
+        with m.If(holding & flow):
+            m.d.sync += weak.eq(rest)
         if config.groups == 1:  # the list is a single word, which can wait where it will be picked apart
             with m.If(self.i.valid):
                 m.d.sync += entry.found.eq(self.i.payload), entry_last.eq(1)
@@ -69,16 +79,17 @@ class WeakList(wiring.Component):
             with m.If(wanted):
                 m.d.sync += entry.eq(stored), holding.eq(valid), entry_last.eq(last)
 
-        lane = lowest_set(weak)
-        with m.If(holding & flow & more):
-            m.d.sync += weak.eq(Cat(bit & weak[:place].any() for place, bit in enumerate(weak)))
+        picked = [holding, (weak & ~rest)[: config.lanes], entry.found.bits, entry.first_image, entry_last & ~more]
+        for _ in range(picking_latency(config)):
+            registers = [Signal.like(value, name="picked", reset_less=value is not holding) for value in picked]
+            with m.If(flow):
+                m.d.sync += [register.eq(value) for register, value in zip(registers, picked, strict=True)]
+            picked = registers
+        valid, one_hot, bits, first, last = picked
+        lane = reduce(or_, (Mux(bit, place, 0) for place, bit in enumerate(one_hot)))
         with m.If(flow):
-            m.d.sync += [
-                self.o.valid.eq(holding),
-                self.o.payload.image.eq(entry.first_image + lane),
-                self.o.payload.bit.eq(bit_at(entry.found.bits, lane)),
-                self.o.payload.last.eq(entry_last & ~more),
-            ]
+            m.d.sync += self.o.valid.eq(valid), self.o.payload.last.eq(last)
+            m.d.sync += self.o.payload.image.eq(first + lane), self.o.payload.bit.eq((bits & one_hot).any())
         return m
 
     def _storage(self, m: Module, entry: Value, append: Value, wanted: Value) -> tuple[Value, Value, Value]:
@@ -86,9 +97,7 @@ class WeakList(wiring.Component):
         groups = self._config.groups
         m.submodules.ram = ram = DualPortRam(depth=2 * groups, width=entry_layout(self._config).size)
         bank, playing, valid, last = Signal(), Signal(), Signal(), Signal()
-        length, newest, end, place = (
-            Signal(range(groups), name=n) for n in ("length", "newest", "end", "place")
-        )
+        length, newest, end, place = (Signal(range(groups), name=n) for n in ("length", "newest", "end", "place"))
         at_end = place == end
         _, last_round = counter(m, self._rounds, ram.read & at_end)
         m.d.comb += [

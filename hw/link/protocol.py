@@ -12,9 +12,7 @@ BREAK_ZEROS = 8
 HEARTBEAT_CYCLES = 2**14
 CRC_BITS = 32
 
-HEADER = data.StructLayout(
-    {"fingerprint": 32, "argument": 32, "sequence": 8, "op": 8, "item_bits": 8, "reply_bits": 8}
-)
+HEADER = data.StructLayout({"fingerprint": 32, "argument": 32, "sequence": 8, "op": 8, "item_bits": 8, "reply_bits": 8})
 
 
 class LinkOp(IntEnum):

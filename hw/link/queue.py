@@ -6,14 +6,16 @@ from amaranth import Module, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from ..pipeline import delayed
 from ..ram import DualPortRam
 
 
 def drain(m: Module, ring: DualPortRam, end: Value, o: Any) -> Value:
-    """Give `o` the ring's bytes up to `end`, one every two cycles at most. Gives the place of the next."""
-    tail, waiting = Signal.like(end, name="tail"), Signal()
-    m.d.comb += ring.read.eq(waiting & ~o.valid), ring.read_address.eq(tail), o.payload.eq(ring.read_data)
-    m.d.sync += waiting.eq(tail != end), o.valid.eq(ring.read | (o.valid & ~o.ready))
+    """Give `o` the ring's bytes up to `end`, one every three cycles at most. Gives the place of the next."""
+    tail, waiting, fetched = Signal.like(end, name="tail"), Signal(), Signal()
+    m.d.comb += ring.read.eq(waiting & ~fetched & ~o.valid), ring.read_address.eq(tail)
+    m.d.comb += o.payload.eq(delayed(m, ring.read_data))  # a RAM's own output is too slow to decode
+    m.d.sync += waiting.eq(tail != end), fetched.eq(ring.read), o.valid.eq(fetched | (o.valid & ~o.ready))
     with m.If(ring.read):
         m.d.sync += tail.eq(tail + 1)
     return tail
@@ -32,11 +34,7 @@ class ReceiveQueue(wiring.Component):
         m = Module()
         m.submodules.ring = ring = DualPortRam(depth=self._depth, width=8)
         head = Signal(range(self._depth))
-        m.d.comb += (
-            ring.write.eq(self.i.valid),
-            ring.write_address.eq(head),
-            ring.write_data.eq(self.i.payload),
-        )
+        m.d.comb += (ring.write.eq(self.i.valid), ring.write_address.eq(head), ring.write_data.eq(self.i.payload))
         with m.If(self.i.valid):
             m.d.sync += head.eq(head + 1)
         drain(m, ring, head, self.o)

@@ -61,15 +61,8 @@ class ReplyWriter(wiring.Component):
         # The other fields are wide, and get two cycles more: one to select the byte, and one for the bit.
         rested = selecting & delayed(m, selecting & delayed(m, selecting))
         fields = {
-            name: (
-                delayed(m, bit_at(delayed(m, _byte_at(value, place)), place)),
-                delayed(m, place == len(value) - 1),
-            )
-            for name, value in {
-                "sequence": self.sequence,
-                "identity": self.identity,
-                "trailer": self.trailer,
-            }.items()
+            name: (delayed(m, bit_at(delayed(m, _byte_at(value, place)), place)), delayed(m, place == len(value) - 1))
+            for name, value in {"sequence": self.sequence, "identity": self.identity, "trailer": self.trailer}.items()
         }
 
         due = delayed_flag(m, self.answering & ~self.answered & (self.items.valid | self.trailer_known))

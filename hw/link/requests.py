@@ -56,9 +56,7 @@ class RequestParser(wiring.Component):
             m.d.sync += place.eq(place + 1)
         assert HEADER.size + CRC_BITS == 1 << (len(place) - 1)
 
-        shifted = Signal(
-            HEADER.size - 32, reset_less=True
-        )  # the fingerprint is compared as it passes, not kept
+        shifted = Signal(HEADER.size - 32, reset_less=True)  # the fingerprint is compared as it passes, not kept
         m.d.comb += header.eq(shifted << 32), self.command.payload.eq(Cat(header.op[:4], header.argument))
         for_core, identify, set_fingerprint = (
             delayed(m, test)
@@ -131,8 +129,6 @@ class RequestParser(wiring.Component):
             m.d.sync += self.items.valid.eq(0)
         with m.If(taken):
             m.d.sync += place.eq(Mux(full, 1, place + 1)), self.items.valid.eq(full)
-            m.d.sync += item.eq(
-                Cat(Mux(place == n + 1, bit, item[n] & (place != 1)) for n in range(len(item)))
-            )
+            m.d.sync += item.eq(Cat(Mux(place == n + 1, bit, item[n] & (place != 1)) for n in range(len(item))))
         with m.If(self.core_done):
             m.d.sync += place.eq(1)

@@ -43,7 +43,9 @@ class Dispatcher(wiring.Component):
         command = Signal(COMMAND, reset_less=True)
         checking, learnt, spoilt = Signal(), Signal(), Signal()
         allowed = self._allowed(m, command)
-        self._keep_settings(m, command, allowed & delayed_flag(m, checking), delayed_flag(m, learnt), delayed_flag(m, spoilt))
+        self._keep_settings(
+            m, command, allowed & delayed_flag(m, checking), delayed_flag(m, learnt), delayed_flag(m, spoilt)
+        )
         is_job = delayed(m, command.op < len(JOBS))
         done, abort = delayed(m, self.done), delayed(m, self.abort)
         succeeded = delayed(m, self.run[Op.LEARN] & (self.outcome == Status.OK))
@@ -90,9 +92,7 @@ class Dispatcher(wiring.Component):
         config, argument = self._config, command.argument
         low_bits = len(self.settings.argument)
         low = argument[:low_bits]
-        narrow, short, positive = (
-            delayed(m, x) for x in (argument[low_bits:] == 0, argument[16:] == 0, argument != 0)
-        )
+        narrow, short, positive = (delayed(m, x) for x in (argument[low_bits:] == 0, argument[16:] == 0, argument != 0))
         is_count = narrow & positive & delayed(m, low <= config.capacity)
         is_plane = narrow & delayed(m, low < config.planes)
         rules = {

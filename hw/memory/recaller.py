@@ -56,9 +56,7 @@ class Recaller(wiring.Component):
         super().__init__(
             {
                 "settings": In(settings_layout(config)),
-                "recall": Out(
-                    job(pixels=In(stream.Signature(config.planes + 1)), settled=Out(1), steps=Out(16))
-                ),
+                "recall": Out(job(pixels=In(stream.Signature(config.planes + 1)), settled=Out(1), steps=Out(16))),
                 "dump": Out(job()),
                 "o": Out(stream.Signature(max(config.planes, config.state_bits))),
                 "sweep": In(sweep_port(config)),

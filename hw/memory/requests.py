@@ -23,20 +23,14 @@ def store(config: MemoryConfig, images: Levels) -> list[Request]:
 
 
 def learn(images: int, margin: int, iteration_limit: int) -> list[Request]:
-    return [
-        Request(Op.SET_MARGIN, margin),
-        Request(Op.SET_ITERATION_LIMIT, iteration_limit),
-        Request(Op.LEARN, images),
-    ]
+    return [Request(Op.SET_MARGIN, margin), Request(Op.SET_ITERATION_LIMIT, iteration_limit), Request(Op.LEARN, images)]
 
 
 def recall(config: MemoryConfig, probe: Levels, known: Mask | None = None, graded: bool = False) -> Request:
     items = probe.ravel().astype(np.uint16)
     if known is not None:
         items |= (~known.ravel()).astype(np.uint16) << config.planes
-    return Request(
-        Op.RECALL, int(graded), items, config.planes + (known is not None), config.pixels, config.planes
-    )
+    return Request(Op.RECALL, int(graded), items, config.planes + (known is not None), config.pixels, config.planes)
 
 
 def outcome_of(reply: Reply) -> Outcome:
@@ -45,9 +39,7 @@ def outcome_of(reply: Reply) -> Outcome:
         raise GraymemError(f"the gateware ended a recall with the status {Status(result.status).name}")
     candidate = result.index if result.found else None
     settled = result.status == Status.OK
-    return Outcome(
-        reply.items.astype(np.uint8), result.count, settled, candidate, result.lead, cycles=reply.cycles
-    )
+    return Outcome(reply.items.astype(np.uint8), result.count, settled, candidate, result.lead, cycles=reply.cycles)
 
 
 def read_state(config: MemoryConfig) -> list[Request]:

@@ -22,9 +22,7 @@ READ_LATENCY = 3
 def pack_words(entries: Array, bits: int) -> list[int]:
     """(words, lanes) of entries as integers, lane 0 lowest."""
     spread = (entries[..., None] >> np.arange(bits) & 1).reshape(len(entries), -1)
-    return [
-        int.from_bytes(word.tobytes(), "little") for word in np.packbits(spread, axis=1, bitorder="little")
-    ]
+    return [int.from_bytes(word.tobytes(), "little") for word in np.packbits(spread, axis=1, bitorder="little")]
 
 
 class Table(wiring.Component):

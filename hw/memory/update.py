@@ -22,13 +22,7 @@ class SaturatingUpdate(wiring.Component):
         self._network = network
         state = signed(network.state_bits)
         super().__init__(
-            {
-                "state": In(state),
-                "sum": In(signed(sum_bits)),
-                "keep": In(1),
-                "updated": Out(state),
-                "changed": Out(1),
-            }
+            {"state": In(state), "sum": In(signed(sum_bits)), "keep": In(1), "updated": Out(state), "changed": Out(1)}
         )
 
     def elaborate(self, platform: Any) -> Module:

@@ -23,10 +23,7 @@ def overlap(m: Module, probe: Value, stored: Value, encoding: Encoding) -> Value
     spare = (1 << encoding.symbol_bits) - encoding.symbols
     table = np.pad(symbol_overlaps(encoding), (0, spare))[:: encoding.orientations].reshape(-1).tolist()
     key = delayed(m, Cat((stored - probe)[:turn_bits], stored[turn_bits:], probe[turn_bits:]))
-    planes = (
-        sum((ones >> bit & 1) << at for at, ones in enumerate(table))
-        for bit in range(max(table).bit_length())
-    )
+    planes = (sum((ones >> bit & 1) << at for at, ones in enumerate(table)) for bit in range(max(table).bit_length()))
     return delayed(m, Cat(C(plane, len(table)).bit_select(key, 1) for plane in planes))
 
 
@@ -56,9 +53,7 @@ class Bank(wiring.Component):
 
         # These delays of the word are the next banks' own registers, and synthesis merges them.
         words = (delayed(m, beat.word, 2), delayed(m, ram.read_data))
-        lanes = (
-            [word.word_select(lane, config.symbol_bits) for word in words] for lane in range(config.lanes)
-        )
+        lanes = ([word.word_select(lane, config.symbol_bits) for word in words] for lane in range(config.lanes))
         shared = tree_sum(m, [overlap(m, probe, stored, config) for probe, stored in lanes])
 
         before_sum = bank_latency(config) - 3

@@ -41,9 +41,7 @@ class Cut(wiring.Component):
 
     def __init__(self, quota: int, total: int) -> None:
         self._quota, self._total = quota, total
-        super().__init__(
-            {"i": In(flow(ACTIVITY_BITS)), "bit": In(ACTIVITY_BITS), "decide": In(1), "chosen": Out(1)}
-        )
+        super().__init__({"i": In(flow(ACTIVITY_BITS)), "bit": In(ACTIVITY_BITS), "decide": In(1), "chosen": Out(1)})
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -116,19 +114,13 @@ class Coder(wiring.Component):
     def __init__(self, encoding: Encoding) -> None:
         self._encoding = encoding
         super().__init__(
-            {
-                "i": In(flow(winner_layout(encoding))),
-                "o": Out(stream.Signature(encoding.symbol_bits)),
-                "done": Out(1),
-            }
+            {"i": In(flow(winner_layout(encoding))), "o": Out(stream.Signature(encoding.symbol_bits)), "done": Out(1)}
         )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         encoding, moving = self._encoding, self.o.ready | ~self.o.valid
-        m.submodules.winners = ram = DualPortRam(
-            depth=encoding.hypercolumns, width=winner_layout(encoding).size
-        )
+        m.submodules.winners = ram = DualPortRam(depth=encoding.hypercolumns, width=winner_layout(encoding).size)
         passes = _Passes(encoding)
         m.submodules.passes = EnableInserter(moving)(passes)
         place, last = counter(m, encoding.hypercolumns, self.i.valid)

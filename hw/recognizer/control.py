@@ -29,9 +29,7 @@ class Control(wiring.Component):
                 "count": In(range(config.capacity + 1)),
                 "clear": Out(1, init=1),
                 **dict.fromkeys(("abort", "taken", "done", "drained"), In(1)),
-                **dict.fromkeys(
-                    ("takes_codes", "gives_codes", "stores", "taking", "empty", "regrow"), Out(1)
-                ),
+                **dict.fromkeys(("takes_codes", "gives_codes", "stores", "taking", "empty", "regrow"), Out(1)),
             }
         )
 

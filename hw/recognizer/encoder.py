@@ -24,11 +24,7 @@ class Encoder(wiring.Component):
     def __init__(self, encoding: Encoding) -> None:
         self._encoding = encoding
         super().__init__(
-            {
-                "i": In(stream.Signature(PIXEL_BITS)),
-                "o": Out(stream.Signature(encoding.symbol_bits)),
-                "taken": Out(1),
-            }
+            {"i": In(stream.Signature(PIXEL_BITS)), "o": Out(stream.Signature(encoding.symbol_bits)), "taken": Out(1)}
         )
 
     def elaborate(self, platform: Any) -> Module:

@@ -20,9 +20,7 @@ class Pooler(wiring.Component):
 
     def __init__(self, encoding: Encoding) -> None:
         self._encoding = encoding
-        super().__init__(
-            {"i": In(flow(PIXEL_BITS)), "o": Out(flow(pooled_shape(encoding))), "row_done": Out(1)}
-        )
+        super().__init__({"i": In(flow(PIXEL_BITS)), "o": Out(flow(pooled_shape(encoding))), "row_done": Out(1)})
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()

@@ -77,18 +77,11 @@ class Probe(wiring.Component):
         _, last_symbol = counter(m, config.hypercolumns, taking)
         _, last_lane = counter(m, config.lanes, shift)
         place, last_word = counter(m, config.words, shift & last_lane)
-        m.d.comb += [
-            self.i.ready.eq(~closed),
-            self.taken.eq(taking & last_symbol),
-            self.loaded.eq(closed & ~padding),
-        ]
+        m.d.comb += [self.i.ready.eq(~closed), self.taken.eq(taking & last_symbol), self.loaded.eq(closed & ~padding)]
         m.d.sync += closed.eq((closed | self.taken) & ~self.release)
         m.d.sync += padding.eq((padding | self.taken) & ~(shift & last_lane & last_word))
 
-        packed, symbol = (
-            Signal(config.word_bits, reset_less=True),
-            delayed(m, Mux(padding, 0, self.i.payload)),
-        )
+        packed, symbol = (Signal(config.word_bits, reset_less=True), delayed(m, Mux(padding, 0, self.i.payload)))
         with m.If(delayed_flag(m, shift)):
             m.d.sync += packed.eq(Cat(packed[config.symbol_bits :], symbol))
         m.submodules.ram = ram = DualPortRam(depth=config.words, width=config.word_bits)

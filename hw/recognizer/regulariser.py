@@ -15,9 +15,7 @@ from .streams import ACTIVITY, flow
 
 _WEIGHT_BITS = WEIGHT_SHIFT + 1
 _ROW_BITS = 2  # three rows are read while a fourth arrives
-_TERM = data.StructLayout(
-    {"like": ACTIVITY, "orthogonal": ACTIVITY, "weight": _WEIGHT_BITS, "place": range(9)}
-)
+_TERM = data.StructLayout({"like": ACTIVITY, "orthogonal": ACTIVITY, "weight": _WEIGHT_BITS, "place": range(9)})
 
 
 def field_depth(encoding: Encoding) -> int:
@@ -59,9 +57,7 @@ class Neighbourhoods(wiring.Component):
             ]
 
         tables = neighbour_weights(encoding).reshape(-1, 9).tolist()
-        by_filter = [
-            Cat(C(w, _WEIGHT_BITS) for w in table).word_select(place, _WEIGHT_BITS) for table in tables
-        ]
+        by_filter = [Cat(C(w, _WEIGHT_BITS) for w in table).word_select(place, _WEIGHT_BITS) for table in tables]
         weight = delayed(m, Cat(by_filter)).word_select(delayed(m, cell), _WEIGHT_BITS)
         m.d.comb += [
             self.o.valid.eq(delayed_flag(m, running, 3)),

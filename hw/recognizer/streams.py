@@ -43,11 +43,5 @@ def winner_layout(encoding: Encoding) -> data.StructLayout:
 def beat_layout(config: RecognizerConfig) -> data.StructLayout:
     """One word of the probe on its way past the banks: for `bank` to write, or for all up to it to score."""
     return data.StructLayout(
-        {
-            "word": config.word_bits,
-            "address": range(config.depth),
-            "bank": range(config.banks),
-            "write": 1,
-            "last": 1,
-        }
+        {"word": config.word_bits, "address": range(config.depth), "bank": range(config.banks), "write": 1, "last": 1}
     )

@@ -39,13 +39,7 @@ def mapping_cycles(encoding: Encoding) -> int:
     idle_in_last_window = window_cycles(encoding) - encoding.side**2 // 2
     pipeline = encoding.filters + ACTIVITY_BITS + 11
     regulariser = min(2, encoding.rows) * (9 * encoding.filters * encoding.columns + 1) + 11
-    return (
-        encoding.window * encoding.width
-        + bands
-        - idle_in_last_window
-        + pipeline
-        + encoding.steps * regulariser
-    )
+    return encoding.window * encoding.width + bands - idle_in_last_window + pipeline + encoding.steps * regulariser
 
 
 def command_cycles(config: RecognizerConfig, op: Op, patterns: int) -> int:

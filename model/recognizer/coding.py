@@ -51,9 +51,7 @@ def encode(frames: Levels, encoding: Encoding) -> Levels:
     """(frames, hypercolumns): the whole way from pixels to codes."""
     batch = max(1, _PIXELS_AT_ONCE // (encoding.hypercolumns * encoding.side**2))
     if len(frames) > batch:
-        return np.concatenate(
-            [encode(frames[at : at + batch], encoding) for at in range(0, len(frames), batch)]
-        )
+        return np.concatenate([encode(frames[at : at + batch], encoding) for at in range(0, len(frames), batch)])
     return select(*winners(regularise(map_frames(frames, encoding), encoding)), encoding)
 
 
@@ -87,9 +85,7 @@ def well_formed(codes: Array, encoding: Encoding) -> bool:
         return False
     at_least = [1, *range(encoding.orientations, encoding.symbols + 1, encoding.orientations)]
     counts = [encoding.coded, *encoding.quotas, 0]
-    return all(
-        ((codes >= low).sum(axis=1) == count).all() for low, count in zip(at_least, counts, strict=True)
-    )
+    return all(((codes >= low).sum(axis=1) == count).all() for low, count in zip(at_least, counts, strict=True))
 
 
 @cache

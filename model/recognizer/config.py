@@ -85,9 +85,7 @@ class Encoding:
         encoding = Encoding(**options)
         if coding == "local":
             if share is not None or "coded" in options or encoding.edge_levels > 1:
-                raise GraymemError(
-                    "a share and edge levels belong to global coding; leave them out for local"
-                )
+                raise GraymemError("a share and edge levels belong to global coding; leave them out for local")
             share = 1
         if share is None:
             return encoding
@@ -186,12 +184,7 @@ class RecognizerConfig(Encoding):
     top: int = 4
 
     def __post_init__(self) -> None:
-        for name, high in (
-            ("capacity", MAX_CAPACITY),
-            ("lanes", MAX_HYPERCOLUMNS),
-            ("banks", 64),
-            ("top", MAX_TOP),
-        ):
+        for name, high in (("capacity", MAX_CAPACITY), ("lanes", MAX_HYPERCOLUMNS), ("banks", 64), ("top", MAX_TOP)):
             check_range(name, getattr(self, name), 1, high)
         super().__post_init__()
         check_range("lanes", self.lanes, 1, self.hypercolumns)

@@ -44,11 +44,7 @@ def find_pose(look: Callable[[list[Pose]], Sequence[tuple[int, int]]], encoding:
     seen: dict[Pose, tuple[int, int]] = {}
 
     def change(pose: Pose) -> tuple[float, ...]:
-        return (
-            abs(pose.x) / encoding.stride,
-            abs(pose.y) / encoding.stride,
-            abs(pose.percent - 100) / MAX_PERCENT,
-        )
+        return (abs(pose.x) / encoding.stride, abs(pose.y) / encoding.stride, abs(pose.percent - 100) / MAX_PERCENT)
 
     def leaders(poses: Iterable[Pose]) -> list[Pose]:
         if fresh := sorted({pose for pose in poses if max(change(pose)) <= 1} - seen.keys()):
@@ -60,9 +56,7 @@ def find_pose(look: Callable[[list[Pose]], Sequence[tuple[int, int]]], encoding:
 
     best = leaders(_around(Pose(), encoding.stride / 2, _COARSE_PERCENT, reach=2))
     for part, percent in _REFINEMENTS:
-        best = leaders(
-            near for pose in best for near in _around(pose, encoding.stride * part, percent, reach=1)
-        )
+        best = leaders(near for pose in best for near in _around(pose, encoding.stride * part, percent, reach=1))
     return best[0]
 
 

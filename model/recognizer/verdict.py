@@ -39,9 +39,7 @@ def judge(probe: Levels, stored: Levels, encoding: Encoding, needed: float = AGR
     if excess < EXCESS * math.sqrt(encoding.ones):
         return Verdict("unknown", "too few edges agree to tell it from chance", agreement)
     if agreement < needed:
-        return Verdict(
-            "unknown", f"the edges agree by {agreement:.0%}, and a match needs {needed:.0%}", agreement
-        )
+        return Verdict("unknown", f"the edges agree by {agreement:.0%}, and a match needs {needed:.0%}", agreement)
     return Verdict("match", f"the edges agree by {agreement:.0%}", agreement)
 
 
@@ -54,10 +52,4 @@ def _tables(encoding: Encoding) -> tuple[Array, Array, Array, Array, Array]:
     overlaps, symbols = symbol_overlaps(encoding).astype(float), np.arange(encoding.symbols)
     telling = symbols % encoding.orientations != blank_orientations(encoding)[:, None]
     places = np.arange(encoding.hypercolumns) * len(symbols)
-    return (
-        overlaps,
-        overlaps.diagonal()[1:],
-        np.ones(len(symbols) - 1),
-        places,
-        symbols * telling * len(symbols),
-    )
+    return (overlaps, overlaps.diagonal()[1:], np.ones(len(symbols) - 1), places, symbols * telling * len(symbols))

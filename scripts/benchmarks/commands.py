@@ -58,16 +58,8 @@ def measure(count, side, frame_count):
             for number, image in enumerate(stack):
                 write_image(Path(folder, name, f"{number}.png"), image, levels)
         column = [run(command, folder) for command in COMMANDS]
-    memory, recognizer, probes = (
-        ImageMemory.learn(images),
-        Recognizer.learn(frames),
-        damage.gaussian(images, 1.7),
-    )
-    calls = [
-        lambda: ImageMemory.learn(images),
-        lambda: memory.recall(probes[0]),
-        lambda: memory.recall(probes),
-    ]
+    memory, recognizer, probes = (ImageMemory.learn(images), Recognizer.learn(frames), damage.gaussian(images, 1.7))
+    calls = [lambda: ImageMemory.learn(images), lambda: memory.recall(probes[0]), lambda: memory.recall(probes)]
     calls += [lambda: Recognizer.learn(frames), lambda: recognizer.find(frames[0])]
     return column + [f"{timed(call, 0.3)[0] * 1e3:.2f} ms" for call in calls]
 
@@ -75,7 +67,5 @@ def measure(count, side, frame_count):
 labels = [f"`{command}`" for command in COMMANDS]
 labels += ["`ImageMemory.learn`", "`recall`, one", "`recall`, all", "`Recognizer.learn`", "`find`, one"]
 columns = {name: measure(*job) for name, job in JOBS.items()}
-rows = [
-    {"": label} | {name: column[row] for name, column in columns.items()} for row, label in enumerate(labels)
-]
+rows = [{"": label} | {name: column[row] for name, column in columns.items()} for row, label in enumerate(labels)]
 show("Commands and calls (the first `--on sim` compiles)", rows)

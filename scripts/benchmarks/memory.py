@@ -25,8 +25,7 @@ def layered(layers, learn_layer, recall_layer):
 
         def recall(probe):
             states = [
-                recall_layer(network, s[0])
-                for network, s in zip(networks, signs(probe[None], layers), strict=True)
+                recall_layer(network, s[0]) for network, s in zip(networks, signs(probe[None], layers), strict=True)
             ]
             return from_planes(np.reshape(states, (4, -1))).reshape(probe.shape)
 

@@ -21,16 +21,10 @@ def routed(name, design):
 def simulated(name, design):
     """Recall is one run of the network at σ = 1.7, or at 0.5 with the paper's independent planes."""
     config = design.config
-    images = (
-        tiles.cut(samples.example_3(), config.size)
-        if name == "ulx3s"
-        else generate(config.capacity, config.size)
-    )
+    images = tiles.cut(samples.example_3(), config.size) if name == "ulx3s" else generate(config.capacity, config.size)
     probes = damage.gaussian(images, 0.5 if config.dense else 1.7)
     memory = ImageMemory.learn(images, on="sim", preset=name)
-    cycles = np.median(
-        [result.cycles for result in memory.recall(probes, on="sim", preset=name, retry=False)]
-    )
+    cycles = np.median([result.cycles for result in memory.recall(probes, on="sim", preset=name, retry=False)])
 
     board, batch = SimulatedBoard(design), np.resize(probes, (LINK_PROBES, *probes.shape[1:]))
     memory.recall(images[0], on=board)

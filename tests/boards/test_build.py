@@ -37,9 +37,7 @@ OTHERS = [
 def planned(board, width, height, planes, count, options):
     options = dict(options)
     coupled = options.pop("coupled", not options.get("dense"))
-    return plan_for(
-        board, Network(width=width, height=height, planes=planes, coupled=coupled), count, **options
-    )
+    return plan_for(board, Network(width=width, height=height, planes=planes, coupled=coupled), count, **options)
 
 
 @pytest.mark.slow
@@ -59,11 +57,7 @@ def test_planned_resources_are_the_toolchains(job):
     design = planned(*job)
     netlist = json.loads((builder.synthesise(design) / "top.json").read_text())
     cells = Counter(cell["type"] for cell in netlist["modules"]["top"]["cells"].values())
-    used = (
-        cells["SB_RAM40_4K"] + cells["DP16KD"],
-        cells["SB_SPRAM256KA"],
-        cells["SB_MAC16"] + cells["MULT18X18D"],
-    )
+    used = (cells["SB_RAM40_4K"] + cells["DP16KD"], cells["SB_SPRAM256KA"], cells["SB_MAC16"] + cells["MULT18X18D"])
     assert used == usage(design)[1:]
 
 
@@ -87,12 +81,7 @@ def test_a_clock_that_is_too_fast_fails(monkeypatch):
 
 
 def test_pll_settings_are_those_of_icepll_and_ecppll():
-    assert [ice40_dividers(12, mhz) for mhz in (36, 48, 75, 96)] == [
-        (0, 47, 4),
-        (0, 63, 4),
-        (0, 49, 3),
-        (0, 63, 3),
-    ]
+    assert [ice40_dividers(12, mhz) for mhz in (36, 48, 75, 96)] == [(0, 47, 4), (0, 63, 4), (0, 49, 3), (0, 63, 3)]
     assert [ecp5_dividers(*mhz) for mhz in ((12, 60), (20, 30), (90, 40), (25, 75))] == [
         (1, 5, 10),
         (2, 3, 20),

@@ -21,10 +21,7 @@ from graymem.model.recall import Dynamics, start_states
 DESIGN = PRESETS["icebreaker"]
 CONFIG = DESIGN.config
 
-pytestmark = [
-    pytest.mark.slow,
-    pytest.mark.skipif(not shutil.which("verilator"), reason="verilator is not installed"),
-]
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("verilator"), reason="verilator is not installed")]
 
 
 def run_netlist(folder, job, tamper=""):
@@ -55,10 +52,7 @@ def run_netlist(folder, job, tamper=""):
         b"".join(frames.request_frame(request, number, 0) for number, request in enumerate(job))
     )
     subprocess.run(
-        ["obj_dir/Vbench", "+verilator+rand+reset+2", "+verilator+seed+1"],
-        cwd=folder,
-        check=True,
-        timeout=900,
+        ["obj_dir/Vbench", "+verilator+rand+reset+2", "+verilator+seed+1"], cwd=folder, check=True, timeout=900
     )
     received = filter(None, bytes.fromhex((folder / "replies.hex").read_text()).split(b"\0"))
     return [

@@ -6,7 +6,7 @@ from amaranth import Fragment
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graymem import ImageMemory, MemoryConfig, samples, write_image
+from graymem import ImageMemory, MemoryConfig, Recognizer, generate, samples, write_image
 from graymem.boards import planner
 from graymem.boards.catalog import BOARDS
 from graymem.boards.mapping import Ram
@@ -87,3 +87,10 @@ def test_plan_lists_the_presets_and_what_a_board_holds(graymem):
     sides = [int(row["size"].split("x")[0]) for row in graymem("plan", "--board", "hx8k")]
     assert sides == sorted(sides, reverse=True)
     assert sides[0] >= 16
+
+
+def test_an_index_file_is_planned_and_exported(graymem):
+    Recognizer.learn(generate(3, (32, 32), 256), coding="local").save("i.gidx")
+    (row,) = graymem("plan", "i.gidx", "--board", "icebreaker", "--images", 50)
+    assert (row["engine"], row["size"], row["images"]) == ("recognizer", "32x32", 50)
+    assert graymem("export", "i.gidx")[0]["config"]["capacity"] == 3

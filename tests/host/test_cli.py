@@ -100,18 +100,7 @@ def test_evaluate_pictures_or_a_file(graymem, stored):
 
 def test_the_dense_engine_implies_independent_planes(graymem, pictures):
     (record,) = graymem(
-        "store",
-        "pictures",
-        "-o",
-        "m.gmem",
-        "--engine",
-        "dense",
-        "--size",
-        "8x8",
-        "--delta",
-        20,
-        "--on",
-        "sim",
+        "store", "pictures", "-o", "m.gmem", "--engine", "dense", "--size", "8x8", "--delta", 20, "--on", "sim"
     )
     (result,) = graymem("recall", "m.gmem", "pictures/cat.bmp", "--on", "sim")
     assert (record["coupled"], record["margin"], result["name"]) == (False, 200, "cat.bmp")
@@ -174,7 +163,9 @@ def test_text_for_people(stored, capsys):
 
 
 def test_recall_on_the_model_imports_nothing_heavy(stored):
-    program = "import sys, graymem.cli as c; c.main(['recall', 'm.gmem', 'pictures/dog.png', '--json']); print(*sys.modules)"
+    program = (
+        "import sys, graymem.cli as c; c.main(['recall', 'm.gmem', 'pictures/dog.png', '--json']); print(*sys.modules)"
+    )
     result, modules = subprocess.run(
         [sys.executable, "-c", program], capture_output=True, text=True, check=True
     ).stdout.splitlines()

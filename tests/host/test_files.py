@@ -20,11 +20,7 @@ def saved(tmp_path):
 
 def test_a_memory_comes_back_whole(saved):
     memory, original = ImageMemory.load(saved), ImageMemory.learn(IMAGES, delta=30)
-    assert (memory.names, memory.margin, memory.iterations) == (
-        ("é", "b c", "\udce9"),
-        300,
-        original.iterations,
-    )
+    assert (memory.names, memory.margin, memory.iterations) == (("é", "b c", "\udce9"), 300, original.iterations)
     np.testing.assert_array_equal(memory.weights(0), original.weights(0))
     memory.save(saved.with_name("again"))
     assert saved.with_name("again").read_bytes() == saved.read_bytes()
@@ -32,16 +28,9 @@ def test_a_memory_comes_back_whole(saved):
 
 def test_files_in_format_1_still_open():
     memory = ImageMemory.load(RELEASED / "format-1.gmem")
-    assert (memory.names, memory.size, memory.network.size, memory.margin) == (
-        ("left", "right"),
-        (8, 4),
-        (4, 4),
-        205,
-    )
+    assert (memory.names, memory.size, memory.network.size, memory.margin) == (("left", "right"), (8, 4), (4, 4), 205)
     assert memory.recall(memory.images[1]).name == "right"
-    np.testing.assert_array_equal(
-        memory.counters(0), ImageMemory.learn(memory.images, tile=(4, 4)).counters(0)
-    )
+    np.testing.assert_array_equal(memory.counters(0), ImageMemory.learn(memory.images, tile=(4, 4)).counters(0))
     assert Recognizer.load(RELEASED / "format-1.gidx").names == ("left", "right")
 
 
@@ -57,16 +46,11 @@ def test_no_damage_goes_unnoticed(saved):
             memory = ImageMemory.load(saved)
         except GraymemError:
             continue
-        assert (memory.summary(), memory.names) == (
-            original.summary(),
-            original.names,
-        )  # a bit that ZIP ignores
+        assert (memory.summary(), memory.names) == (original.summary(), original.names)  # a bit that ZIP ignores
         np.testing.assert_array_equal(memory.weights(0), original.weights(0))
 
 
-@pytest.mark.parametrize(
-    ("change", "message"), [({"version": 2}, "newer graymem"), ({"extra": 1}, "checksum")]
-)
+@pytest.mark.parametrize(("change", "message"), [({"version": 2}, "newer graymem"), ({"extra": 1}, "checksum")])
 def test_a_changed_header(saved, change, message):
     with zipfile.ZipFile(saved) as source:
         members = {name: source.read(name) for name in source.namelist()}

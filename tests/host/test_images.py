@@ -34,10 +34,7 @@ FORMS = {
     **{f"{mode}.png": (GRAY.convert(mode), {}) for mode in ("RGB", "RGBA", "LA")},
     "CMYK.tif": (GRAY.convert("CMYK"), {}),
     "palette.png": (reversed_palette(), {}),
-    **{
-        f"turned.{s}": (GRAY.transpose(Image.Transpose.ROTATE_90), {"exif": rotated(6)})
-        for s in ("png", "tif")
-    },
+    **{f"turned.{s}": (GRAY.transpose(Image.Transpose.ROTATE_90), {"exif": rotated(6)}) for s in ("png", "tif")},
     "mirrored é ü.png": (GRAY.transpose(Image.Transpose.FLIP_LEFT_RIGHT), {"exif": rotated(2)}),
 }
 
@@ -53,12 +50,8 @@ def test_every_form_of_a_picture_gives_the_same_levels(tmp_path, name):
 @pytest.mark.parametrize("name", ["phone.JPG", "phone.HEIC", "mislabelled.png"])
 def test_phone_photographs_come_upright(tmp_path, name):
     pillow_heif.register_heif_opener()
-    sideways = (
-        GRAY.resize((96, 64), Image.Resampling.NEAREST).convert("RGB").transpose(Image.Transpose.ROTATE_90)
-    )
-    sideways.save(
-        tmp_path / name, "HEIF" if "HEIC" in name else "JPEG", quality=95, exif=rotated(6).tobytes()
-    )
+    sideways = GRAY.resize((96, 64), Image.Resampling.NEAREST).convert("RGB").transpose(Image.Transpose.ROTATE_90)
+    sideways.save(tmp_path / name, "HEIF" if "HEIC" in name else "JPEG", quality=95, exif=rotated(6).tobytes())
     assert np.abs(read_image(tmp_path / name, (24, 16), 256) - PIXELS.astype(int)).max() < 6
 
 

@@ -163,9 +163,7 @@ def test_faults_give_no_wrong_answer_and_no_hang(board, faults):
             outcomes["error"] += 1
         else:
             assert essence(results) == essence(expected)
-            assert all(
-                np.array_equal(r.trajectory, e.trajectory) for r, e in zip(results, expected, strict=True)
-            )
+            assert all(np.array_equal(r.trajectory, e.trajectory) for r, e in zip(results, expected, strict=True))
             outcomes["right"] += 1
         assert board.cycles - start < 20_000_000
     assert min(line.faults[kind] for kind in FaultyLine.KINDS) > faults / 12
@@ -257,6 +255,4 @@ def test_batches_fill_the_line_and_never_overrun(preset, monkeypatch):
     assert pixel_cycles / (tap.board.cycles - start) >= 0.8
     if preset == "icebreaker":  # strangers take many steps, so the queue fills
         strangers = generate(8, config.size, seed=5)
-        assert essence(memory.recall(strangers, on=tap, retry=False)) == essence(
-            memory.recall(strangers, retry=False)
-        )
+        assert essence(memory.recall(strangers, on=tap, retry=False)) == essence(memory.recall(strangers, retry=False))

@@ -13,10 +13,7 @@ IMAGES = generate(6, (12, 10))
 @pytest.fixture(scope="module")
 def photographs():
     return {
-        levels: [
-            ImageMemory.learn(samples.photographs(32, (50, 50), levels, seed=seed), levels)
-            for seed in range(8)
-        ]
+        levels: [ImageMemory.learn(samples.photographs(32, (50, 50), levels, seed=seed), levels) for seed in range(8)]
         for levels in (16, 256)
     }
 
@@ -24,11 +21,7 @@ def photographs():
 @pytest.mark.parametrize(
     ("name", "levels", "least"),
     [
-        *(
-            (f"noise, sigma {sigma}", levels, least)
-            for sigma, least in ((1.7, 99), (3.4, 95))
-            for levels in (16, 256)
-        ),
+        *((f"noise, sigma {sigma}", levels, least) for sigma, least in ((1.7, 99), (3.4, 95)) for levels in (16, 256)),
         ("30% salt and pepper", 16, 95),
         ("25% blacked out", 16, 95),
         ("50% missing, masked", 16, 99),
@@ -66,9 +59,9 @@ def test_similar_images_store_and_are_rarely_mistaken(side):
 @pytest.mark.parametrize("levels", [2, 16, 256])
 def test_flat_images_store_and_exact_copies_match(levels, graded):
     images = np.arange(min(levels, 16))[:, None, None] * np.ones((9, 9), int)
-    assert [
-        result.index for result in ImageMemory.learn(images, levels).recall(images, graded=graded)
-    ] == list(range(len(images)))
+    assert [result.index for result in ImageMemory.learn(images, levels).recall(images, graded=graded)] == list(
+        range(len(images))
+    )
 
 
 def test_a_probe_that_cannot_tell_two_images_apart_is_unknown():
@@ -209,9 +202,7 @@ def test_the_simulator_gives_the_models_answers(engine):
     other = ImageMemory.learn(generate(3, (6, 6), seed=2), engine=engine)
     for held in (memory, other, memory):
         probes = damage.salt_and_pepper(held.images, 0.15)
-        for ours, model in zip(
-            held.recall(probes, on="sim", trace=True), held.recall(probes, trace=True), strict=True
-        ):
+        for ours, model in zip(held.recall(probes, on="sim", trace=True), held.recall(probes, trace=True), strict=True):
             assert (ours.verdict, ours.index, model.cycles, ours.cycles > 72) == (
                 model.verdict,
                 model.index,

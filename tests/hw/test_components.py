@@ -31,9 +31,7 @@ DENSE = MemoryConfig(width=3, height=1, planes=2, capacity=5, dense=True, couple
 FACTORED = MemoryConfig(width=3, height=3, planes=2, capacity=6, lanes=3)
 
 
-@pytest.mark.parametrize(
-    ("fraction_bits", "step_shift", "sum_bits"), [(3, 3, 10), (0, 0, 4), (2, 1, 7), (2, 6, 6)]
-)
+@pytest.mark.parametrize(("fraction_bits", "step_shift", "sum_bits"), [(3, 3, 10), (0, 0, 4), (2, 1, 7), (2, 6, 6)])
 def test_update_on_every_input(fraction_bits, step_shift, sum_bits):
     network = Network(width=2, height=1, fraction_bits=fraction_bits, step_shift=step_shift)
     grid = np.meshgrid(np.arange(-network.one, network.one + 1), np.arange(2**sum_bits) - 2 ** (sum_bits - 1))
@@ -164,8 +162,7 @@ def test_weak_list_plays_only_the_weak(lanes, rounds):
         for weak in range(1, 64):
             bits = weak * 37 % 64
             words = [
-                {"weak": weak >> at & 2**lanes - 1, "bits": bits >> at & 2**lanes - 1}
-                for at in range(0, 6, lanes)
+                {"weak": weak >> at & 2**lanes - 1, "bits": bits >> at & 2**lanes - 1} for at in range(0, 6, lanes)
             ]
             await send(context, weak_list.i, words)
             assert context.get(weak_list.filled)
@@ -173,20 +170,14 @@ def test_weak_list_plays_only_the_weak(lanes, rounds):
             await context.tick()
             context.set(weak_list.swap, 0)
             expected = [(k, bits >> k & 1, weak >> k == 1) for k in range(6) if weak >> k & 1] * rounds
-            assert [
-                (c.image, c.bit, c.last) for c in await receive(context, weak_list.o, len(expected))
-            ] == expected
+            assert [(c.image, c.bit, c.last) for c in await receive(context, weak_list.o, len(expected))] == expected
 
     run(weak_list, bench)
 
 
 @pytest.mark.parametrize(
     ("overlaps", "index", "lead"),
-    [
-        ([10, 144, 100, 144, 0, 0], 1, 0),
-        ([-9, 100, 144, 3, 144, 144], 2, 44),
-        ([5, 7, 9, 0, 144, 0], None, None),
-    ],
+    [([10, 144, 100, 144, 0, 0], 1, 0), ([-9, 100, 144, 3, 144, 144], 2, 44), ([5, 7, 9, 0, 144, 0], None, None)],
 )
 def test_judge_ignores_unused_slots(overlaps, index, lead):
     judge = Judge(FACTORED)
@@ -253,9 +244,7 @@ def test_margins_are_weak_exactly_below_the_bar():
                 await step(context)
             for block in range(2):
                 for k in (1, 4):
-                    await step(
-                        context, loading=0, add=1, address=6 * block + k, bit=own[k] > 0, counted=block == 0
-                    )
+                    await step(context, loading=0, add=1, address=6 * block + k, bit=own[k] > 0, counted=block == 0)
                 await step(context, turn=1)
             for _ in range(margins.LATENCY):
                 await step(context)

@@ -133,10 +133,7 @@ def test_writer_appends_zlibs_crc():
 
     async def feed(context):
         for body in bodies:
-            for port, bit in [
-                *((writer.put, byte >> n & 1) for byte in body for n in range(8)),
-                (writer.seal, 0),
-            ]:
+            for port, bit in [*((writer.put, byte >> n & 1) for byte in body for n in range(8)), (writer.seal, 0)]:
                 context.set(port, 1)
                 context.set(writer.bit, bit)
                 await context.tick().until(writer.ready)

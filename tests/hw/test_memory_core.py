@@ -25,9 +25,7 @@ CONFIGS = {
     "coupled, many lanes": MemoryConfig(width=3, height=2, planes=2, capacity=9, lanes=5),
     "dense, one lane": dense(width=3, height=3, planes=2, capacity=3, weight_bits=7),
     "dense, lanes that do not divide": dense(width=5, height=2, planes=3, capacity=5, weight_bits=8, lanes=4),
-    "dense, a row a cycle": dense(
-        width=2, height=4, planes=1, capacity=4, weight_bits=6, lanes=8, step_shift=0
-    ),
+    "dense, a row a cycle": dense(width=2, height=4, planes=1, capacity=4, weight_bits=6, lanes=8, step_shift=0),
     "coupled, a pixel a cycle": MemoryConfig(width=3, height=3, planes=2, capacity=4, lanes=4),
     "coupled, lanes that do not divide": MemoryConfig(
         width=5, height=1, planes=3, capacity=5, lanes=2, fraction_bits=2
@@ -35,25 +33,19 @@ CONFIGS = {
     "coupled, one learner": MemoryConfig(
         width=3, height=2, planes=3, capacity=7, lanes=2, learn_words=2, shared_learner=True
     ),
-    "coupled, deep rings": MemoryConfig(
-        width=3, height=2, planes=2, capacity=6, learn_words=3, weight_bits=5
-    ),
+    "coupled, deep rings": MemoryConfig(width=3, height=2, planes=2, capacity=6, learn_words=3, weight_bits=5),
     "independent, one block": MemoryConfig(
         width=3, height=3, planes=2, capacity=4, lanes=2, learn_words=2, coupled=False
     ),
 }
 SMALL = [CONFIGS["dense, one lane"], CONFIGS["coupled, a pixel a cycle"], CONFIGS["coupled, one learner"]]
 EXTREMES = {
-    "dense, two pixels, one image": dense(
-        width=2, height=1, planes=1, capacity=1, weight_bits=2, fraction_bits=0
-    ),
+    "dense, two pixels, one image": dense(width=2, height=1, planes=1, capacity=1, weight_bits=2, fraction_bits=0),
     "factored, two pixels, one image": MemoryConfig(
         width=1, height=2, planes=1, capacity=1, weight_bits=1, fraction_bits=0
     ),
     "dense, 256 levels": dense(width=2, height=2, planes=8, capacity=2, weight_bits=5, lanes=3),
-    "factored, 256 levels": MemoryConfig(
-        width=2, height=2, planes=8, capacity=2, coupled=False, step_shift=12
-    ),
+    "factored, 256 levels": MemoryConfig(width=2, height=2, planes=8, capacity=2, coupled=False, step_shift=12),
 }
 
 
@@ -106,9 +98,7 @@ def test_ties_unsaturated_states_and_2_cycles(config):
     config, seen = replace(config, step_shift=4), set()
     device = Simulator(MemoryCore(config), stall=0.2)
     for seed in range(12):
-        learnt, _ = check_learning(
-            device, config, random_images(config, 3, seed), 1 + seed**2, iteration_limit=30
-        )
+        learnt, _ = check_learning(device, config, random_images(config, 3, seed), 1 + seed**2, iteration_limit=30)
         for probe in random_images(config, 6, 100 + seed):
             path = check_recall(device, config, learnt.weights, probe, step_limit=12)[0].trajectory
             for layer in range(config.layers):
@@ -150,9 +140,7 @@ def test_dense_cycle_bounds(pixels):
     for lanes in range(1, pixels + 1):
         config = dense(width=pixels, height=1, capacity=4096, weight_bits=12, lanes=lanes)
         assert timing.step_cycles(config) <= 1.25 * pixels * -(-pixels // lanes)
-    assert (
-        2 * timing.dense_iteration_cycles(config) + 1 <= 3 * pixels
-    )  # the worst case: a row of one iteration
+    assert 2 * timing.dense_iteration_cycles(config) + 1 <= 3 * pixels  # the worst case: a row of one iteration
 
 
 @pytest.mark.parametrize("config", SMALL[:2])
@@ -189,15 +177,11 @@ def test_the_two_engines_hold_the_same_weights():
 def test_threshold_rejects_below_the_lead():
     config = CONFIGS["coupled, a pixel a cycle"]
     device, images = simulate(config), learnable_images(config, 4, 14)
-    expected, _ = check_recall(
-        device, config, check_learning(device, config, images, 14)[0].weights, images[2]
-    )
+    expected, _ = check_recall(device, config, check_learning(device, config, images, 14)[0].weights, images[2])
     assert expected.lead > 0
     for threshold in (0, expected.lead, expected.lead + 1, 2**31):
         _, reply = device.run([Request(Op.SET_THRESHOLD, threshold), requests.recall(config, images[2])])
-        assert (
-            requests.result_of(reply).accepted == expected.accepted(threshold) == (threshold <= expected.lead)
-        )
+        assert requests.result_of(reply).accepted == expected.accepted(threshold) == (threshold <= expected.lead)
 
 
 def test_bad_commands_are_refused_and_change_nothing():
@@ -205,21 +189,8 @@ def test_bad_commands_are_refused_and_change_nothing():
     device, images = simulate(config), learnable_images(config, 2, 14)
     assert status_of(device, requests.recall(config, images[0])) == Status.REFUSED
     learnt, _ = check_learning(device, config, images, 14)
-    bad = [
-        (Op.STORE, 4),
-        (Op.STORE, 2**20),
-        (Op.LEARN, 0),
-        (Op.LEARN, 5),
-        (Op.VOUCH, 9),
-        (Op.READ_STATE, 2),
-        (15, 0),
-    ]
-    bad += [
-        (Op.WRITE_WEIGHTS, 2),
-        (Op.SET_MARGIN, 0),
-        (Op.SET_ITERATION_LIMIT, 0),
-        (Op.SET_STEP_LIMIT, 2**16),
-    ]
+    bad = [(Op.STORE, 4), (Op.STORE, 2**20), (Op.LEARN, 0), (Op.LEARN, 5), (Op.VOUCH, 9), (Op.READ_STATE, 2), (15, 0)]
+    bad += [(Op.WRITE_WEIGHTS, 2), (Op.SET_MARGIN, 0), (Op.SET_ITERATION_LIMIT, 0), (Op.SET_STEP_LIMIT, 2**16)]
     assert {status_of(device, Request(*command)) for command in bad} == {Status.REFUSED}
     check_recall(device, config, learnt.weights, images[1])
     device.run(requests.store(config, images[:1]))

@@ -22,9 +22,7 @@ def holds(m, inputs, folder, method="-tempinduct -maxsteps 12"):
     )
     script = "read_rtlil top.il; prep -flatten -top top; memory_map; opt -fast; async2sync; chformal -lower; "
     try:
-        run_yosys(
-            f"{script}sat {method} -prove-asserts -set-assumes -set-init-zero -verify", folder, "proving"
-        )
+        run_yosys(f"{script}sat {method} -prove-asserts -set-assumes -set-init-zero -verify", folder, "proving")
     except GraymemError as error:
         assert "proof did fail" in str(error)
         assert "maximum number of time steps" not in (folder / "yosys.log").read_text()
@@ -64,9 +62,7 @@ def counter_never_wraps_unflagged(source, folder, bits):
             m.d.comb += Assert((entry[-1] == sign) & entry[:-1].any())
     # The invariant that carries the induction across idle cycles.
     with m.If(loaded & ~busy & ~part.full):
-        m.d.comb += Assert(
-            ~Cat(tally.owed & (abs(tally.entry) == 2**bits - 1) for tally in part.tallies).any()
-        )
+        m.d.comb += Assert(~Cat(tally.owed & (abs(tally.entry) == 2**bits - 1) for tally in part.tallies).any())
     return holds(m, [part.i.valid, part.i.payload, part.loading, part.clear], folder)
 
 

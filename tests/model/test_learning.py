@@ -28,24 +28,18 @@ def pattern_sets(draw):
 )
 def test_factored_form_is_the_dense_rule(patterns, margin, limit, limited, bits):
     ours = {"weights": {"weight_bits": bits}, "counters": {"counter_bits": bits}}.get(limited, {})
-    theirs = {
-        "weights": {"weight_limit": 2 ** (bits - 1) - 1},
-        "counters": {"counter_limit": 2**bits - 1},
-    }.get(limited, {})
+    theirs = {"weights": {"weight_limit": 2 ** (bits - 1) - 1}, "counters": {"counter_limit": 2**bits - 1}}.get(
+        limited, {}
+    )
     learnt = learn(patterns, margin, iteration_limit=limit, **ours)
     weights, iterations, overflowed, weak_left = dense_rule(patterns, margin, limit, **theirs)
 
     np.testing.assert_array_equal(learnt.weights.dense(0), weights)
     assert learnt.iterations == iterations
-    assert learnt.status == (
-        Status.OVERFLOW if overflowed else Status.NOT_CONVERGED if weak_left else Status.OK
-    )
+    assert learnt.status == (Status.OVERFLOW if overflowed else Status.NOT_CONVERGED if weak_left else Status.OK)
     assert learnt.weights.largest_weight == np.abs(weights).max()
     np.testing.assert_array_equal(learnt.weights.margins()[0], patterns * (patterns @ weights.T))
-    assert (
-        learn(patterns, margin, iteration_limit=limit, give_up=True, **ours).weights.proven
-        == learnt.weights.proven
-    )
+    assert learn(patterns, margin, iteration_limit=limit, give_up=True, **ours).weights.proven == learnt.weights.proven
 
 
 def test_more_than_64_images_and_more_than_one_block():
@@ -102,9 +96,7 @@ def test_default_margin():
 
 def test_coupled_neurons_are_plane_by_plane():
     images = generate(3, (4, 2))
-    apart, together = (
-        to_patterns(images, Network(width=4, height=2, coupled=coupled)) for coupled in (False, True)
-    )
+    apart, together = (to_patterns(images, Network(width=4, height=2, coupled=coupled)) for coupled in (False, True))
     np.testing.assert_array_equal(together[0], np.concatenate(apart, axis=1))
 
 

@@ -12,12 +12,7 @@ from graymem.model.weights import Weights, to_patterns
 
 
 @given(
-    st.integers(0, 2**32),
-    st.integers(1, 3),
-    st.booleans(),
-    st.integers(0, 5),
-    st.integers(0, 7),
-    st.integers(1, 30),
+    st.integers(0, 2**32), st.integers(1, 3), st.booleans(), st.integers(0, 5), st.integers(0, 7), st.integers(1, 30)
 )
 def test_recall_follows_the_contract(seed, planes, coupled, fraction_bits, step_shift, margin):
     network = Network(
@@ -40,10 +35,7 @@ def test_recall_follows_the_contract(seed, planes, coupled, fraction_bits, step_
                 if taken == limit:
                     settled = False
                     break
-                before, state = (
-                    state,
-                    fixed_point_step(weights.dense(layer), state, fraction_bits, step_shift),
-                )
+                before, state = (state, fixed_point_step(weights.dense(layer), state, fraction_bits, step_shift))
                 if (before == state).all():
                     break
             finals.append(state)

@@ -18,20 +18,14 @@ TINY = MemoryConfig(width=3, height=3, planes=2, capacity=4, lanes=4)
 
 def job(config):
     images = random_images(config, 3, 0)
-    return [
-        *requests.store(config, images),
-        *requests.learn(3, 20, 10),
-        requests.recall(config, images[0] ^ 1),
-    ]
+    return [*requests.store(config, images), *requests.learn(3, 20, 10), requests.recall(config, images[0] ^ 1)]
 
 
 def test_both_simulators_agree_and_write_waveforms(tmp_path):
     runs = []
     for compiled, vcd in ((False, tmp_path / "a.vcd"), (True, tmp_path / "b.vcd"), (True, None)):
         with Simulator(MemoryCore(TINY), compiled=compiled, vcd=vcd, stall=0.4) as device:
-            runs.append(
-                [(reply.items.tolist(), reply.result, reply.cycles) for reply in device.run(job(TINY))]
-            )
+            runs.append([(reply.items.tolist(), reply.result, reply.cycles) for reply in device.run(job(TINY))])
         if vcd:
             waves = vcd.read_text()
             assert "dispatcher" in waves
@@ -57,9 +51,7 @@ def test_a_missing_compiler_is_named(tmp_path, monkeypatch):
 
 @pytest.mark.slow
 def test_example_1_on_the_dense_engine():
-    config = MemoryConfig(
-        width=25, height=25, capacity=50, dense=True, coupled=False, weight_bits=10, lanes=8
-    )
+    config = MemoryConfig(width=25, height=25, capacity=50, dense=True, coupled=False, weight_bits=10, lanes=8)
     device, images = Simulator(MemoryCore(config)), generate(50, (25, 25))
     learnt, cycles = check_learning(device, config, images, 1000, iteration_limit=65_535)
     assert learnt.status == Status.OK
@@ -77,17 +69,14 @@ def test_the_papers_examples_on_the_presets(preset, learning, recalling):
     config = PRESETS[preset].config
     images = generate(50, (25, 25)) if preset == "icebreaker" else tiles.cut(samples.example_3(), (50, 50))
     device = Simulator(MemoryCore(config), recipe=repr(config))
-    learnt, cycles = check_learning(
-        device, config, images, config.default_margin(len(images)), iteration_limit=65_535
-    )
+    learnt, cycles = check_learning(device, config, images, config.default_margin(len(images)), iteration_limit=65_535)
     assert learnt.status == Status.OK
     assert cycles == timing.learning_cycles(config, learnt)
     assert cycles + sum(timing.store_cycles(config, slot) for slot in range(len(images))) <= learning
 
     probes = damage.gaussian(images, 1.7)
     outcomes = [
-        check_recall(device, config, learnt.weights, probe, step_limit=64, every_step=False)[1]
-        for probe in probes
+        check_recall(device, config, learnt.weights, probe, step_limit=64, every_step=False)[1] for probe in probes
     ]
     assert np.median([outcome.cycles for outcome in outcomes]) <= recalling
     check_recall(device, config, learnt.weights, probes[0])

@@ -47,7 +47,5 @@ def test_a_planned_design_routes_with_the_blocks_planned():
 def test_exported_verilog_passes_its_testbench_only_if_right(built, tmp_path):
     export(RecognizerCore(built), core_and_vectors(SMALL)[1], tmp_path, "core")
     subprocess.run(["iverilog", "-o", "bench", "core_tb.v", "core.v"], cwd=tmp_path, check=True)
-    printed = subprocess.run(
-        ["vvp", "bench"], cwd=tmp_path, capture_output=True, text=True, check=False
-    ).stdout
+    printed = subprocess.run(["vvp", "bench"], cwd=tmp_path, capture_output=True, text=True, check=False).stdout
     assert ("PASS" in printed) == (built == SMALL), printed

@@ -34,15 +34,7 @@ def test_find_searches_and_draws(indexed):
 
 
 def test_index_takes_every_option(indexed):
-    options = {
-        "fuzziness": 0,
-        "strength": 3,
-        "anisotropy": 2,
-        "window": 16,
-        "stride": 4,
-        "pool": 4,
-        "orientations": 8,
-    }
+    options = {"fuzziness": 0, "strength": 3, "anisotropy": 2, "window": 16, "stride": 4, "pool": 4, "orientations": 8}
     words = [word for name, value in options.items() for word in (f"--{name}", value)]
     words += ["--size", "64x48", "--share", 0.5, "--edge-levels", 2, "--regularise", 1]
     [record] = indexed("index", "photos", "-o", "other.index", *words)

@@ -36,9 +36,7 @@ class Line:
     def write(self, content):
         places = range(self.sent, self.sent + len(content))
         self.sent += len(content)
-        self.board.write(
-            bytes(byte ^ 4 * (at in self.spoilt) for at, byte in zip(places, content, strict=True))
-        )
+        self.board.write(bytes(byte ^ 4 * (at in self.spoilt) for at, byte in zip(places, content, strict=True)))
 
 
 def test_a_board_stores_frames_and_then_needs_no_upload():
@@ -80,9 +78,7 @@ def test_gateware_that_codes_differently_is_caught(monkeypatch):
 @pytest.mark.slow
 def test_a_search_in_the_simulator_equals_the_models():
     recognizer = Recognizer.learn(FRAMES, "local", steps=1, on="sim", **SHAPE)
-    ours, model = (
-        recognizer.find(np.roll(FRAMES[9], 2, 1), top=6, search=True, on=on) for on in ("sim", "model")
-    )
+    ours, model = (recognizer.find(np.roll(FRAMES[9], 2, 1), top=6, search=True, on=on) for on in ("sim", "model"))
     assert (essence([ours]), ours.shift, ours.scale) == (essence([model]), model.shift, model.scale)
 
 

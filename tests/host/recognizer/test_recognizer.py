@@ -39,13 +39,7 @@ def matched(answers):
 
 @pytest.mark.parametrize(
     ("kind", "least"),
-    [
-        ("noise 10%", 0.99),
-        ("half cut off", 0.98),
-        ("gain halved", 0.99),
-        ("40 levels added", 0.99),
-        ("shifted 2", 0.9),
-    ],
+    [("noise 10%", 0.99), ("half cut off", 0.98), ("gain halved", 0.99), ("40 levels added", 0.99), ("shifted 2", 0.9)],
 )
 def test_damaged_photographs_are_named_among_2450(trial, full, kind, least):
     answers = full.find(trial.probes(kind))
@@ -101,14 +95,7 @@ def test_add_and_remove_give_what_learning_afresh_does(six):
     grown.add(FRAMES[3:], samples.HELD_OUT[3:])
     assert (grown.names, grown.codes.tolist()) == (six.names, six.codes.tolist())
     grown.remove(["camera.png", 2])
-    assert [found.verdict == "match" for found in grown.find(FRAMES)] == [
-        False,
-        True,
-        False,
-        True,
-        True,
-        True,
-    ]
+    assert [found.verdict == "match" for found in grown.find(FRAMES)] == [False, True, False, True, True, True]
     assert grown.find(FRAMES[5]).index == 3
 
 

@@ -18,9 +18,7 @@ from graymem.model.recognizer.config import RecognizerConfig
 from graymem.model.recognizer.mapping import gabor_bank
 from graymem.sim import Simulator
 
-TINY = RecognizerConfig(
-    width=12, height=8, window=4, stride=2, orientations=8, capacity=11, lanes=4, banks=3, top=3
-)
+TINY = RecognizerConfig(width=12, height=8, window=4, stride=2, orientations=8, capacity=11, lanes=4, banks=3, top=3)
 SMALL = {
     "banks that do not divide the capacity": TINY,
     "local, no pool": replace(TINY, width=6, height=6, pool=1, coded=4, lanes=2, banks=2, orientations=16),
@@ -33,16 +31,7 @@ LARGE = {
     "ulx3s": ULX3S,
     "local, regularised": replace(ICEBREAKER, capacity=40, coded=196, steps=2),
     "wide": RecognizerConfig(
-        width=96,
-        height=40,
-        window=16,
-        stride=4,
-        pool=1,
-        orientations=32,
-        edge_levels=2,
-        capacity=20,
-        lanes=7,
-        banks=4,
+        width=96, height=40, window=16, stride=4, pool=1, orientations=32, edge_levels=2, capacity=20, lanes=7, banks=4
     ),
 }
 
@@ -140,9 +129,7 @@ def test_full_cores_equal_the_model_under_stalls(config):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("config", "limit"), [(ICEBREAKER, 160_000), (ULX3S, 26_000)], ids=["icebreaker", "ulx3s"]
-)
+@pytest.mark.parametrize(("config", "limit"), [(ICEBREAKER, 160_000), (ULX3S, 26_000)], ids=["icebreaker", "ulx3s"])
 def test_presets_answer_in_time_with_a_full_memory(config, limit):
     assert check_cycles(config, compiled=True, fill=config.capacity - 2)[Op.FIND] <= limit
 

@@ -1,12 +1,7 @@
-#!/usr/bin/env python3
 """The recognizer beside OpenCV, scikit-image and faiss, on one thread, in one run. Needs the `peers` extra.
 
 The peers get our filters and our pooling, and our own code for the step from activities to bits.
 """
-
-import os
-
-os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"  # read when the libraries load
 
 import argparse
 import timeit
@@ -26,9 +21,7 @@ from graymem.recognizer.trial import Trial, noise_frames
 
 ENCODING = Encoding()
 BANK = mapping.gabor_bank(ENCODING).astype(np.float32)
-WINDOWS = np.s_[
-    : ENCODING.rows * ENCODING.hop : ENCODING.hop, : ENCODING.columns * ENCODING.hop : ENCODING.hop
-]
+WINDOWS = np.s_[: ENCODING.rows * ENCODING.hop : ENCODING.hop, : ENCODING.columns * ENCODING.hop : ENCODING.hop]
 
 
 def pooled(frame):
@@ -43,9 +36,7 @@ def opencv(frame):
 def opencv_separable(frame):
     """An odd Gabor function is the sum of two separable ones. Rounding aside, these are our filters."""
     small = pooled(frame)
-    parts = [
-        [cv2.sepFilter2D(small, -1, x, y, anchor=(0, 0))[WINDOWS] for x, y in pair] for pair in SEPARATED
-    ]
+    parts = [[cv2.sepFilter2D(small, -1, x, y, anchor=(0, 0))[WINDOWS] for x, y in pair] for pair in SEPARATED]
     return [sum(pair) for pair in parts], small
 
 
@@ -122,9 +113,7 @@ def frame_to_answer(recognizer, frames, probes):
     jobs = {"graymem": lambda: [recognizer.find(probe).index for probe in probes]}
     jobs["graymem, as one stack"] = lambda: [found.index for found in recognizer.find(probes)]
     for name, gabor in PEERS.items():
-        jobs[f"{name} + faiss"] = lambda g=gabor: [
-            index.search(packed(peer_code(g, p)), 1)[1] for p in probes
-        ]
+        jobs[f"{name} + faiss"] = lambda g=gabor: [index.search(packed(peer_code(g, p)), 1)[1] for p in probes]
     return rows_for(f"frame to answer, {len(recognizer):,} patterns", jobs, len(probes))
 
 
@@ -146,15 +135,9 @@ def large_memory(trial, patterns):
     recognizer.find(trial.photographs[0])
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    sizes = {
-        "graymem, peak": peak,
-        "faiss": patterns * ENCODING.bits // 8,
-        "frames": patterns * ENCODING.pixels,
-    }
+    sizes = {"graymem, peak": peak, "faiss": patterns * ENCODING.bits // 8, "frames": patterns * ENCODING.pixels}
     task = f"memory, {patterns:,} patterns"
-    return recognizer, [
-        {"task": task, "method": key, "megabytes": round(n / 1e6)} for key, n in sizes.items()
-    ]
+    return recognizer, [{"task": task, "method": key, "megabytes": round(n / 1e6)} for key, n in sizes.items()]
 
 
 def main():
