@@ -12,8 +12,9 @@ from .design import Design
 from .presets import PRESETS
 from .resources import usage
 
-# Fuller chips than this place slowly, or miss their clock.
-_USABLE_CELLS = {"ice40": 0.84, "ecp5": 0.6}
+# Fuller chips than this place slowly, or miss their clock. A dense learner's many short adders pack worse.
+_USABLE_CELLS = {"ice40": 0.86, "ecp5": 0.6}
+_DENSE_PACKING = 0.9
 _WIDTHS = {False: (7,), True: (12, 10, 9)}  # ample for photographs, by `dense`
 _BAUDS = (3_000_000, 1_000_000, 115_200, 9_600)
 _MOST_LANES = 64
@@ -23,10 +24,11 @@ def shortfalls(design: Design) -> list[str]:
     """What the chip has too little of. Presets have been routed, and need no estimate of their logic."""
     chip, used = design.board.chip, usage(design)
     routed = any((preset.board.chip, preset.config) == (chip, design.config) for preset in PRESETS.values())
+    packing = _DENSE_PACKING if getattr(design.config, "dense", False) else 1
     limits = {
         "block RAMs": (used.block_rams, chip.block_rams),
         "SPRAMs": (used.sprams, chip.sprams),
-        "logic cells": (0 if routed else used.cells, int(chip.cells * _USABLE_CELLS[chip.family])),
+        "logic cells": (0 if routed else used.cells, int(chip.cells * _USABLE_CELLS[chip.family] * packing)),
     }
     return [f"{need:,} {name} of {have:,}" for name, (need, have) in limits.items() if need > have]
 
@@ -83,8 +85,9 @@ def plan_for(
     nearest += [f"the board {name}" for name, other in BOARDS.items() if best_design(other, network, count, **options)][
         :1
     ]
+    lacking = " and ".join(shortfalls(_on_board(chosen, leanest)))
     raise GraymemError(
-        f"{leanest.describe()} does not fit {chosen.name}: it needs {' and '.join(shortfalls(_on_board(chosen, leanest)))}. "
+        f"{leanest.describe()} does not fit {chosen.name}: it needs {lacking}. "
         f"What fits: {'; '.join(nearest) or 'fewer images, at fewer levels'}"
     )
 

@@ -17,12 +17,12 @@ from .design import Design
 from .mapping import Ram, Usage, map_ram, multipliers_for, total
 from .recognizer import recognizer_usage
 
-# Logic cells for each unit of `_features`, fitted to synthesised designs; docs/boards.md gives the error.
+# Logic cells for each unit of `_features`, fitted to synthesised designs by family and `dense`.
 _CELLS = {
-    ("ice40", False): (1500, 100, 3, 3, 1, 1),
-    ("ice40", True): (1500, 100, 3, 1, 1, 1),
-    ("ecp5", False): (1500, 100, 3, 3, 1, 1),
-    ("ecp5", True): (1500, 100, 3, 1, 1, 1),
+    ("ice40", False): (1510, 0.9, 10.2, 2.0, 1.0, 2.8),
+    ("ice40", True): (1650, 1.7, 7.8, 1.3, 9.4, 1.8),
+    ("ecp5", False): (1190, 21, 5.9, 1.6, 0.5, 4.0),
+    ("ecp5", True): (1520, 0, 2.6, 1.9, 17.8, 3.0),
 }
 
 

@@ -16,7 +16,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     design, _ = design_of(arguments)
     with contextlib.closing(PseudoTerminal(SimulatedBoard(design))) as terminal, contextlib.suppress(KeyboardInterrupt):
-        text = f"simulating {design.board.name}: {design.config.describe()}\nuse it with --on {terminal.path}; Ctrl-C ends it"
+        text = f"simulating {design.board.name}: {design.config.describe()}\n"
+        text += f"use it with --on {terminal.path}; Ctrl-C ends it"
         report(arguments, {"port": terminal.path}, text)
         threading.Event().wait()
     return 0

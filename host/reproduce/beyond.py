@@ -28,7 +28,7 @@ def run(folder: Path, seed: int, quick: bool) -> Tables:
     rows = _capacity(seed, quick)
     line_chart(folder / "capacity.png", rows, "images_per_pixel", list(rows[0])[2:], "%", "Capacity, 8x8 pixels")
     yield (
-        f"Capacity at 8x8: % of rows learnt in {_CAPACITY_ITERATIONS} iterations, and % recalled from 5% salt and pepper",
+        f"Capacity at 8x8: % of rows learnt in {_CAPACITY_ITERATIONS} iterations, and recalled from 5% salt and pepper",
         rows,
     )
 

@@ -12,9 +12,10 @@ from .layouts import overlaps_layout
 
 
 class Judge(wiring.Component):
-    """Reads a sweep's overlaps, padding lanes included, each held for two cycles. `closed` pulses `LATENCY` cycles after the last.
+    """Reads a sweep's overlaps, padding lanes included, each held for two cycles.
 
-    `lead` comes from the overlaps given while `loading`, and is ready before any pixel can have left the core.
+    `closed` pulses `LATENCY` cycles after the last. `lead` comes from the overlaps given while `loading`, and is
+    ready before any pixel can have left the core.
     """
 
     LATENCY = 2

@@ -21,7 +21,8 @@ class Overlaps(wiring.Component):
     """Gathers the new state's overlaps while the sweep still uses the old ones. Both turn a word at a time.
 
     `gather` adds a word of `bits` times `plus`, the pixel's states; `minus` is their negatives. On the `first`
-    pixel the sums start afresh. `use` turns `current`. A cycle after `adopt`, both turn, and `gathered` becomes current.
+    pixel the sums start afresh. `use` turns `current`. A cycle after `adopt`, both turn, and `gathered`
+    becomes current.
     """
 
     def __init__(self, config: MemoryConfig) -> None:

@@ -14,7 +14,7 @@ from graymem.hw.pipeline import delayed, delayed_flag
 from graymem.model.config import Network
 
 
-def holds(m, inputs, folder, method="-tempinduct -maxsteps 12"):
+def holds(m, inputs, folder, method="-tempinduct -maxsteps 24"):
     """Whether the assertions hold for any `inputs`: by induction for ever, unless `method` bounds the check."""
     m.d.comb += Assume(~ResetSignal())
     (folder / "top.il").write_text(
