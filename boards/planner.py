@@ -110,7 +110,8 @@ def largest_size(
 
     sides = range(2, min(longer, int(MAX_PIXELS**0.5)) + 1)
     fitting = bisect.bisect(sides, False, key=lambda side: not _fits(board, shrunk(side), count, dense, weight_bits))
-    return shrunk(sides[fitting - 1]) if fitting else None
+    largest = shrunk(sides[fitting - 1]) if fitting else None
+    return largest if largest and largest.neurons >= count else None
 
 
 def _fits(board: Board, network: Network, count: int, dense: bool, weight_bits: int | None) -> bool:

@@ -50,13 +50,16 @@ def bits_needed(weights: Weights, dense: bool) -> int:
     return weights.weight_bits if dense else weights.counter_bits
 
 
+def contradictions(bits: Array) -> Array:
+    """Pairs of one layer's patterns that differ, or agree, in one neuron alone: it must answer one input two ways."""
+    return np.argwhere(np.triu(np.abs(gram(bits)) == bits.shape[1] - 2, 1))
+
+
 def _refuse_contradictions(pictures: Pictures, patterns: Array) -> None:
-    """Where two patterns differ in one neuron alone, that neuron sees the same input and must give two answers."""
     network = pictures.network
     for layer, bits in enumerate(patterns):
-        overlaps = gram(bits)
-        for first, second in np.argwhere(np.triu(np.abs(overlaps) == network.neurons - 2, 1))[:1]:
-            alike = overlaps[first, second] >= 0
+        for first, second in contradictions(bits)[:1]:
+            alike = np.count_nonzero(bits[first] != bits[second]) == 1
             neuron = int(np.flatnonzero((bits[first] != bits[second]) == alike)[0])
             plane, pixel = divmod(layer * network.neurons + neuron, network.pixels)
             where = f"row {pixel // network.width}, column {pixel % network.width} of plane {plane}"

@@ -10,8 +10,11 @@ from .. import samples
 from ..images import to_levels
 from ..memory import ImageMemory
 from ..memory.evaluation import DAMAGES, mean_of, noise, trial
+from ..memory.storing import contradictions
 from ..model import damage, tiles
 from ..model.arrays import Levels
+from ..model.config import Network
+from ..model.weights import to_patterns
 from ..plotting import bar_chart
 from .method import Tables, percent
 
@@ -60,9 +63,10 @@ def hard_sets(sides: tuple[int, ...]) -> dict[str, Levels]:
     for side in sides:
         size = (side, side)
         sets[f"glyphs, {side}x{side}"] = samples.glyphs(string.ascii_uppercase, size)
-        sets[f"smooth tiles, {side}x{side}"] = tiles.cut(
-            samples.photograph("cell.png", (4 * side, 4 * side))[None], size
-        )
+        smooth = tiles.cut(samples.photograph("cell.png", (4 * side, 4 * side))[None], size)
+        # Small flat tiles may be a single bit apart, and no weights can hold such a pair.
+        (patterns,) = to_patterns(smooth, Network(width=side, height=side))
+        sets[f"smooth tiles, {side}x{side}"] = np.delete(smooth, contradictions(patterns)[:, 1], axis=0)
         sets[f"video frames, {side}x{side}"] = samples.video_frames(16, size)
     return sets
 
