@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from ..model.config import MAX_IMAGES, MAX_PIXELS, MemoryConfig, Network
-from ..model.errors import GraymemError
+from ..model.errors import GraymemError, check_range
 from .catalog import BOARDS, Board, board_named
 from .design import Design
 from .presets import PRESETS
@@ -43,6 +43,7 @@ def best_design(
     lanes: int | None = None,
 ) -> Design | None:
     """The preset that holds the job, or else the design that recalls fastest, and then learns fastest."""
+    check_range("the number of images", count, 1, MAX_IMAGES)
     for preset in PRESETS.values():
         config = preset.config
         if isinstance(config, MemoryConfig) and preset.board.chip == board.chip:
@@ -82,9 +83,11 @@ def plan_for(
             nearest.append(f"{count} images of {smaller.width}x{smaller.height}")
         if fewer := most_images(chosen, network, **options):
             nearest.append(f"{fewer} images of {network.width}x{network.height}")
-    nearest += [f"the board {name}" for name, other in BOARDS.items() if best_design(other, network, count, **options)][
-        :1
-    ]
+    nearest += [
+        f"the board {name}"
+        for name, other in BOARDS.items()
+        if other.chip != chosen.chip and best_design(other, network, count, **options)
+    ][:1]
     lacking = " and ".join(shortfalls(_on_board(chosen, leanest)))
     raise GraymemError(
         f"{leanest.describe()} does not fit {chosen.name}: it needs {lacking}. "

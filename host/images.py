@@ -5,10 +5,11 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
 
 from .model.arrays import Array, Levels, Mask, as_levels
 from .model.errors import GraymemError, check_range, require
@@ -24,6 +25,14 @@ WRITABLE = {*_LOSSLESS, ".webp", ".npy"}
 READABLE = WRITABLE | _HEIF | {".jpg", ".jpeg", ".jpe", ".jfif", ".pbm", ".ppm", ".pnm", ".avif"}
 # Pillow would otherwise try every decoder that it has, Ghostscript among them.
 _DECODERS = ["PNG", "JPEG", "TIFF", "BMP", "PPM", "GIF", "WEBP", "AVIF"]
+
+
+def as_size(size: Any, what: str) -> Size:
+    if np.shape(size) != (2,):
+        raise GraymemError(f"{what} is a pair, (width, height), not {size!r}")
+    for side in size:
+        check_range(f"each side of {what}", side, 1, MAX_FILE_PIXELS)
+    return int(size[0]), int(size[1])
 
 
 def read_image(path: PathLike, size: Size | None = None, levels: int = 16) -> Levels:
@@ -87,9 +96,9 @@ def find_images(paths: Iterable[PathLike]) -> list[Path]:
     return found
 
 
-def names_for(paths: list[Path]) -> list[str]:
-    """Each file's name, or its whole path where two files have one name."""
-    places: dict[str, set[Path]] = {}
+def names_for(paths: list[Path], taken: Iterable[str] = ()) -> list[str]:
+    """Each file's name, or its whole path where two files have one name or it is `taken`."""
+    places = {name: {Path()} for name in taken}
     for path in paths:
         places.setdefault(path.name, set()).add(path)
     return [path.name if len(places[path.name]) == 1 else str(path) for path in paths]
@@ -97,8 +106,7 @@ def names_for(paths: list[Path]) -> list[str]:
 
 def _scaled(picture: Image.Image, size: Size | None) -> Array:
     if size is not None:
-        for name, side in zip(("width", "height"), size, strict=True):
-            check_range(name, side, 1, MAX_FILE_PIXELS)
+        size = as_size(size, "size")
         _check_pixels("the size asked for", size)
         # Averaging over each target pixel leaves an enlarged copy of an image exactly as it was.
         picture = picture.resize(size, Image.Resampling.BOX)
@@ -122,11 +130,19 @@ def _decode(path: Path, levels: int) -> Image.Image:
             return _from_array(path, levels)
         with path.open("rb") as file, Image.open(file, formats=decoders) as picture:
             _check_pixels(path, picture.size)
-            # A phone adds depth maps and previews to the one picture that it shows.
-            if getattr(picture, "n_frames", 1) > 1 and picture.format not in ("MPO", "HEIF"):
+            if _has_more_pictures(picture):
                 raise GraymemError(f"{path} holds several frames or pages; save each as a file of its own")
             ImageOps.exif_transpose(picture, in_place=True)
             return _to_gray(picture, path)
+
+
+def _has_more_pictures(picture: Image.Image) -> bool:
+    """Phones and scanners add depth maps and previews to the one picture that they show."""
+    if picture.format != "TIFF":
+        return getattr(picture, "is_animated", False) and picture.format not in ("MPO", "HEIF")
+    previews = [getattr(page, "tag_v2", {}).get(254, 0) & 1 for page in ImageSequence.Iterator(picture)]
+    picture.seek(0)
+    return not all(previews[1:])
 
 
 @contextmanager
@@ -135,7 +151,7 @@ def _reading(path: Path) -> Iterator[None]:
         with warnings.catch_warnings(action="ignore"):
             yield
     except UnidentifiedImageError as error:
-        raise GraymemError(f"{path} is not a picture in a format that graymem reads") from error
+        raise GraymemError(f"{path} is not a picture that graymem reads (a HEIC file must end in .heic)") from error
     except GraymemError:
         raise
     except Exception as error:  # decoders raise whatever the damage happens to lead them to

@@ -16,6 +16,7 @@ def new_names(names: Sequence[str] | None, count: int, taken: Sequence[str]) -> 
     if names is None:
         free = (name for name in map(str, itertools.count(len(taken))) if name not in used)
         return tuple(itertools.islice(free, count))
+    names = names if isinstance(names, str) else list(names)
     if isinstance(names, str) or len(names) != count or not all(isinstance(name, str) for name in names):
         raise GraymemError(f"give a list of names, with one string for each of the {count:,} images")
     for name in names:

@@ -13,12 +13,16 @@ Mask = NDArray[np.bool_]
 Seed = int | np.random.Generator
 
 
-def as_levels(values: ArrayLike, levels: int, what: str) -> Levels:
-    """`values` as gray levels, refused unless each is a whole number in `0..levels-1`."""
+def as_array(values: ArrayLike, what: str) -> Array:
     try:
-        array = np.asarray(values)
+        return np.asarray(values)
     except ValueError as error:
         raise GraymemError(f"{what}: the images differ in size; scale them to one size first") from error
+
+
+def as_levels(values: ArrayLike, levels: int, what: str) -> Levels:
+    """`values` as gray levels, refused unless each is a whole number in `0..levels-1`."""
+    array = as_array(values, what)
     if array.dtype.kind not in "biuf":
         raise GraymemError(f"{what} must be an array of numbers; read_image() makes one from a file")
     if array.size == 0:

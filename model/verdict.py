@@ -39,6 +39,8 @@ class Judgement:
 
 def judge(outcome: Outcome, probe: Levels, known: Mask | None, images: Levels, levels: int) -> Judgement:
     """The verdict on one recall, whichever back end ran it."""
+    if known is not None and not known.any():
+        return Judgement("unknown", "no pixel of the probe is known")
     if not outcome.settled:
         return Judgement("unsettled", f"still changing after {outcome.steps} steps")
     if outcome.candidate is None:
@@ -47,8 +49,6 @@ def judge(outcome: Outcome, probe: Levels, known: Mask | None, images: Levels, l
     seen = np.ones(probe.shape, bool) if known is None else known
     agrees = (probe == image) & seen
     count, equal = int(np.count_nonzero(seen)), int(np.count_nonzero(agrees))
-    if count == 0:
-        return Judgement("unknown", "no pixel of the probe is known")
 
     detail, share = _detail(probe, image, seen)
     exact = equal == count
@@ -58,7 +58,7 @@ def judge(outcome: Outcome, probe: Levels, known: Mask | None, images: Levels, l
     supported = (
         equal == probe.size
         or (detail > DETAIL_SCORE and share > DETAIL_SHARE)
-        or _mostly_equal(probe, seen, agrees, levels)
+        or _mostly_equal(probe, trusted, agrees, levels)
         or _only_noise_left(probe, image, trusted, levels)
     )
     if not supported:
@@ -86,12 +86,17 @@ def _detail(probe: Levels, image: Levels, seen: Mask) -> tuple[float, float]:
     return shared / math.sqrt(spread), shared / energy
 
 
-def _mostly_equal(probe: Levels, seen: Mask, agrees: Mask, levels: int) -> bool:
-    """Dropped pixels and blackouts are black or white. The rest must agree, and be enough to rule out chance."""
-    spoilt = ((probe == 0) | (probe == levels - 1)) & ~agrees
-    equal, known, intact = (int(np.count_nonzero(mask)) for mask in (agrees, seen, seen & ~spoilt))
-    enough = equal >= max(0.4 * known, min(probe.size / 3, 32))
-    return (levels > 2 and enough and equal >= 0.95 * intact) or equal >= 0.9 * probe.size
+def _mostly_equal(probe: Levels, trusted: Mask, agrees: Mask, levels: int) -> bool:
+    """Enough pixels are equal to rule out chance, and the others look like specks: black or white, and scattered."""
+    differs = trusted & ~agrees
+    odd = differs & (probe > 0) & (probe < levels - 1)
+    stacked = [differs[1:] & differs[:-1], differs[:, 1:] & differs[:, :-1]]
+    count, wrong, gray, *touching = (int(np.count_nonzero(mask)) for mask in (trusted, differs, odd, *stacked))
+    equal = count - wrong
+    if equal < max(0.4 * count, min(probe.size / 3, 32)) or gray > 0.05 * equal:
+        return False
+    by_chance = 2 * wrong * wrong / count
+    return sum(touching) <= by_chance + 3 * math.sqrt(by_chance) + 0.1 * wrong + 1
 
 
 def _only_noise_left(probe: Levels, image: Levels, trusted: Mask, levels: int) -> bool:

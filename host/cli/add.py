@@ -18,8 +18,8 @@ def run(arguments: Namespace) -> int:
     held, paths = load(arguments.file), distinct_images(arguments.images)
     if isinstance(held, ImageMemory):
         held.network.check_count((len(held) + len(paths)) * held.contents.pictures.tiles_each)
-        held.add(read_all(paths, held.size, held.levels), names_for(paths))
+        held.add(read_all(paths, held.size, held.levels), names_for(paths, held.names))
     else:
-        held.add((read_image(path, held.frame_size, 256) for path in paths), names_for(paths))
+        held.add((read_image(path, held.frame_size, 256) for path in paths), names_for(paths, held.names))
     save(arguments, held)
     return 0

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ..images import Size
+from ..model.errors import GraymemError
 from ..target import Target
 
 T = TypeVar("T")
@@ -53,6 +54,12 @@ def add_back_end(parser: ArgumentParser) -> None:
 
 def target_of(arguments: Namespace) -> Target:
     return Target(arguments.on, arguments.preset, arguments.vcd, arguments.baud)
+
+
+def refuse_options(arguments: Namespace, names: tuple[str, ...], source: str) -> None:
+    for name in names:
+        if getattr(arguments, name):
+            raise GraymemError(f"{source} already fixes --{name.replace('_', '-')}; leave that out")
 
 
 def report(arguments: Namespace, record: Mapping[str, Any], text: str) -> None:

@@ -16,6 +16,7 @@ from ..memory.storing import bits_needed
 from ..model.errors import GraymemError
 from ..model.recognizer.config import Encoding
 from ..recognizer import Recognizer, planning
+from .common import refuse_options
 from .learning import add_network, network_of
 
 _SHAPING = ("size", "images", "levels", "independent", "engine", "weight_bits", "lanes")
@@ -40,7 +41,7 @@ def preset_of(arguments: Namespace) -> Design | None:
     if arguments.source is None or (arguments.source not in PRESETS and Path(arguments.source).exists()):
         return None
     preset = preset_named(arguments.source)
-    _refuse_options(arguments, _SHAPING, "a preset")
+    refuse_options(arguments, _SHAPING, "a preset")
     return preset
 
 
@@ -48,7 +49,7 @@ def index_of(arguments: Namespace) -> tuple[Encoding, int] | None:
     """If the source is an index file: its encoding, and how many patterns the gateware must hold."""
     if arguments.source is None or archive_kind(arguments.source) != "index":
         return None
-    _refuse_options(arguments, tuple(name for name in _SHAPING if name != "images"), "an index file")
+    refuse_options(arguments, tuple(name for name in _SHAPING if name != "images"), "an index file")
     recognizer = Recognizer.load(arguments.source)
     return recognizer.encoding, max(arguments.images or 0, len(recognizer))
 
@@ -60,13 +61,13 @@ def job_of(arguments: Namespace) -> tuple[dict[str, Any], Contents | None]:
         if arguments.size is None or arguments.images is None:
             raise GraymemError("name a preset or a memory file, or give --size and --images")
         return job | {"network": network_of(arguments, arguments.size), "count": arguments.images}, None
-    _refuse_options(arguments, ("size", "levels", "independent"), "a memory file")
+    refuse_options(arguments, ("size", "levels", "independent"), "a memory file")
     contents = Contents.load(arguments.source)
     recipe, dense = contents.recipe, job["dense"] if arguments.engine else contents.recipe.dense
     # A weight may peak above its final value while the chip learns, so it gets a bit to spare.
     ample = max(bits_needed(contents.weights, dense) + dense, 10 if dense else 7)
     bits = arguments.weight_bits or (recipe.weight_bits if recipe.dense == dense else None) or ample
-    count = arguments.images or recipe.capacity or len(contents.pictures.images)
+    count = max(arguments.images or recipe.capacity or 0, len(contents.pictures.images))
     return job | {"network": contents.pictures.network, "count": count, "dense": dense, "weight_bits": bits}, contents
 
 
@@ -97,9 +98,3 @@ def design_of(arguments: Namespace) -> tuple[Design, str]:
         design = planned(arguments, arguments.board)
         name = f"{design.board.name}-{design.config.width}x{design.config.height}x{design.config.capacity}"
     return design if arguments.clock is None else replace(design, clock_mhz=arguments.clock), name
-
-
-def _refuse_options(arguments: Namespace, names: tuple[str, ...], source: str) -> None:
-    for name in names:
-        if getattr(arguments, name):
-            raise GraymemError(f"{source} already fixes --{name.replace('_', '-')}; leave that out")

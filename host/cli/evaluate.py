@@ -9,10 +9,12 @@ from ..memory.evaluation import evaluate
 from ..output import check_outputs
 from ..plotting import bar_chart, check_plot
 from ..target import Target
-from .common import add_output, add_seed, note, report_table
+from .common import add_output, add_seed, note, refuse_options, report_table
 from .learning import add_learning, learn_files
 from .pictures import distinct_images
 from .recall import add_strategy
+
+_LEARNING = ("size", "levels", "independent", "engine", "weight_bits", "tile", "delta", "board")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -32,13 +34,14 @@ def run(arguments: Namespace) -> int:
         check_plot(arguments.output)
         check_outputs([arguments.output], paths, force=arguments.force)
     if len(paths) == 1 and paths[0].suffix.lower() not in READABLE:
+        refuse_options(arguments, _LEARNING, "a memory file")
         memory = ImageMemory.load(paths[0])
     else:
         memory = learn_files(arguments, paths, Target())
     rows = evaluate(
         memory, trials=arguments.trials, seed=arguments.seed, graded=arguments.graded, retry=arguments.retry
     )
-    title = f"{len(memory)} images of {memory.network.describe()}"
+    title = memory.contents.pictures.describe()
     if not arguments.json:
         note(f"{title}; % of probes")
     report_table(arguments, rows, ".1f")

@@ -50,6 +50,8 @@ def run(arguments: Namespace) -> int:
         if not any(designs):
             planned(arguments, boards[-1].name)  # says what would fit
     elif arguments.size or arguments.board or arguments.images is not None:
+        if arguments.lanes:
+            raise GraymemError("--lanes needs both a size and a number of images")
         height, width = read_image(paths[0], levels=256).shape if paths else (2048, 2048)
         counts = _COUNTS if arguments.images is None and not arguments.size else [arguments.images]
         designs = [_fullest(arguments, board, (width, height), count) for board in boards for count in counts]

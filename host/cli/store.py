@@ -36,12 +36,11 @@ def report_stored(arguments: Namespace, memory: ImageMemory, path: Path) -> None
     record |= {"noise_tolerance": tolerance, "duplicates": duplicates}
 
     contents = memory.contents
-    count, wanted = (len(contents.pictures.images), memory.network.default_margin(len(contents.pictures.images)))
-    stored = f"{len(memory)} pictures as {count} tiles" if count > len(memory) else f"{count} image{'s' * (count > 1)}"
-    lines = [f"{path}: {stored} of {memory.network.describe()}"]
+    wanted = memory.network.default_margin(len(contents.pictures.images))
+    lines = [f"{path}: {contents.pictures.describe()}"]
     lines.append(f"learnt in {memory.iterations:,} iterations, at a margin of {memory.margin:,}")
     if contents.recipe.margin is None and memory.margin < wanted:
-        lines[-1] += f" (lowered from {wanted:,} to fit {contents.recipe.weight_bits} bits)"
+        lines[-1] += f" (lowered from {wanted:,}, as some images are much alike)"
     if memory.cycles is not None:
         record["cycles"] = memory.cycles
         lines.append(f"the gateware took {memory.cycles:,} cycles, and every weight equals the model's")

@@ -30,6 +30,8 @@ class Recipe:
         check_range("iteration_limit", self.iteration_limit, 1, MAX_ITERATION_LIMIT)
         if self.weight_bits is not None:
             check_range("weight_bits", self.weight_bits, 1 + self.dense, 24)
+            object.__setattr__(self, "weight_bits", int(self.weight_bits))
+        object.__setattr__(self, "iteration_limit", int(self.iteration_limit))  # JSON has no NumPy integers
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +64,11 @@ class Pictures:
     def images(self) -> Levels:
         """What the network stores."""
         return tiles.cut(self.whole, self.network.size)
+
+    def describe(self) -> str:
+        count = len(self.whole)
+        stored = f"{count} image{'s' * (count > 1)}" + f" as {len(self.images)} tiles" * (self.tiles_each > 1)
+        return f"{stored} of {self.network.describe()}"
 
     def label(self, image: int) -> str:
         """The name of one of `images`."""

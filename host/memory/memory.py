@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..images import Size
+from ..images import Size, as_size
 from ..model import tiles
-from ..model.arrays import Array, Levels, Mask, as_levels
+from ..model.arrays import Array, Levels, Mask, as_array, as_levels
 from ..model.config import ITERATION_LIMIT, STEP_LIMIT, MemoryConfig, Network, margin_for
 from ..model.errors import GraymemError, check_range
 from ..model.gray import planes_for
@@ -63,7 +63,7 @@ class ImageMemory:
             coupled = chip.coupled if chip else not dense
         if coupled and dense:
             raise GraymemError("the dense engine has independent planes; leave `coupled` out, or use the factored one")
-        width, height = tile or (whole.shape[2], whole.shape[1])
+        width, height = (whole.shape[2], whole.shape[1]) if tile is None else as_size(tile, "tile")
         network = Network(
             width=width,
             height=height,
@@ -88,7 +88,7 @@ class ImageMemory:
                 raise GraymemError(
                     f"the gateware has the {chip.engine} engine with {chip.weight_bits} bits; leave both out"
                 )
-            recipe = Recipe(margin, iteration_limit, chip.dense, chip.weight_bits, chip.capacity)
+            recipe = Recipe(margin, iteration_limit, chip.dense, chip.weight_bits, None if board else chip.capacity)
         memory = cls(store(pictures, recipe))
         if not target.is_model:
             from .gateware import open_gateware
@@ -263,7 +263,7 @@ class ImageMemory:
             probes = as_levels(probe, self.levels, "the probe")
             self._check_shape(probes, "the probe")
             return probes, None
-        mask, values = np.asarray(known), np.asarray(probe)
+        mask, values = as_array(known, "`known`"), as_array(probe, "the probe")
         self._check_shape(values, "the probe")
         if mask.shape not in (self.shape, values.shape) or not np.isin(mask, (0, 1)).all():
             raise GraymemError(f"`known` is an array of True and False in the shape {self.shape}, or the probes' shape")

@@ -5,7 +5,7 @@ from fractions import Fraction
 import numpy as np
 
 from ..model.arrays import Array
-from ..model.config import Status
+from ..model.config import ITERATION_LIMIT, Status
 from ..model.errors import GraymemError
 from ..model.learning import Learnt, learn
 from ..model.progress import activity
@@ -13,6 +13,7 @@ from ..model.weights import Weights, gram, to_patterns
 from .contents import Contents, Pictures, Recipe
 
 _NAMES_SHOWN = 8
+_BACK_OFF = Fraction(3, 4)
 
 
 def store(pictures: Pictures, recipe: Recipe) -> Contents:
@@ -32,10 +33,15 @@ def store(pictures: Pictures, recipe: Recipe) -> Contents:
             if learnt.status == Status.OK:
                 return Contents(pictures, recipe, learnt.weights, int(exact), learnt.iterations)
             if learnt.status == Status.NOT_CONVERGED:
-                raise _still_weak(pictures, learnt, int(exact))
-            if recipe.margin is not None or exact * 3 / 4 < 1:
+                # Large, nearly equal images gain margin too slowly for the limit, and must do with what they reach.
+                reached = _margin_reached(learnt)
+                if reached < 1 or recipe.margin is not None or recipe.iteration_limit != ITERATION_LIMIT:
+                    raise _still_weak(pictures, learnt, int(exact))
+                while exact * _BACK_OFF > reached:
+                    exact *= _BACK_OFF
+            elif recipe.margin is not None or exact * _BACK_OFF < 1:
                 raise _too_narrow(pictures, patterns, recipe, wanted)
-            exact *= Fraction(3, 4)
+            exact = max(exact * _BACK_OFF, Fraction(1))
 
 
 def duplicates(images: Array) -> list[list[int]]:
@@ -63,11 +69,17 @@ def _refuse_contradictions(pictures: Pictures, patterns: Array) -> None:
             neuron = int(np.flatnonzero((bits[first] != bits[second]) == alike)[0])
             plane, pixel = divmod(layer * network.neurons + neuron, network.pixels)
             where = f"row {pixel // network.width}, column {pixel % network.width} of plane {plane}"
+            remedy = "choose another --tile or --size" if pictures.tiles_each > 1 else "leave one out"
             scope = "" if network.coupled else f" in plane {plane}"
             raise GraymemError(
                 f"{pictures.label(first)} and {pictures.label(second)} contradict each other:{scope} they are "
-                f"{'the same' if alike else 'opposites'} but for one bit, at {where}; leave one out{_couple(pictures)}"
+                f"{'the same' if alike else 'opposites'} but for one bit, at {where}; {remedy}{_couple(pictures)}"
             )
+
+
+def _margin_reached(learnt: Learnt) -> int:
+    """The least margin in the rows that ran to the limit. Above zero, it shows that the images can be stored."""
+    return int(learnt.weights.margins().min(axis=1)[learnt.row_iterations == learnt.iterations].min())
 
 
 def _still_weak(pictures: Pictures, learnt: Learnt, margin: int) -> GraymemError:
@@ -80,10 +92,10 @@ def _still_weak(pictures: Pictures, learnt: Learnt, margin: int) -> GraymemError
     planes = np.flatnonzero(weak.any(axis=1).reshape(pictures.network.planes, -1).any(axis=1))
     names = ", ".join(pictures.label(image) for image in images[:_NAMES_SHOWN])
     more = f" and {len(images) - _NAMES_SHOWN} more" if len(images) > _NAMES_SHOWN else ""
+    remedy = "raise --iteration-limit or lower --delta" if _margin_reached(learnt) > 0 else "leave some out"
     return GraymemError(
         f"learning did not converge in {learnt.iterations:,} iterations: still weak in plane "
-        f"{', '.join(map(str, planes))} are {names}{more}; leave some out, use a larger --size or a smaller --delta"
-        f"{_couple(pictures)}"
+        f"{', '.join(map(str, planes))} are {names}{more}; {remedy}{_couple(pictures)}"
     )
 
 

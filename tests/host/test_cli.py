@@ -84,6 +84,14 @@ def test_add_remove_and_info(graymem, pictures, stored):
     assert "no stored image is called" in graymem("remove", "m.gmem", "cow.png", status=2)
 
 
+def test_a_memory_for_a_board_takes_more_images_even_of_a_taken_name(graymem, pictures):
+    graymem("store", "pictures", "-o", "m.gmem", "--size", "12x12", "--board", "icebreaker")
+    write_image("more/dog.png", pictures[0].T)
+    graymem("add", "m.gmem", "more")
+    assert ImageMemory.load("m.gmem").names[-2:] == ("dog.png", str(Path("more/dog.png")))
+    assert graymem("plan", "m.gmem", "--board", "icebreaker", "--images", 2)[0]["images"] == 5
+
+
 def test_tiles(graymem, pictures):
     graymem("store", "pictures", "-o", "m.gmem", "--tile", "15x12")
     assert graymem("info", "m.gmem")[0]["tiles"] == 16
@@ -127,6 +135,8 @@ def test_a_preset_sets_the_size(graymem, pictures):
         ("recall m.gmem pictures --on simulator", "model, sim or a port"),
         ("recall m.gmem pictures --on sim --engine dense", "--independent"),
         ("damage pictures -o probes --salt-and-pepper 30", "0.3 for 30%"),
+        ("evaluate m.gmem --independent", "already fixes --independent"),
+        ("plan --size 9x9 --images 0", "number of images"),
         ("build", "name a preset"),
         ("build m.gmem", "--board"),
         ("build icebreaker --size 3x3", "already fixes --size"),

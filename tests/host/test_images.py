@@ -1,6 +1,7 @@
 import numpy as np
 import pillow_heif
 import pytest
+import tifffile
 from PIL import Image
 
 from graymem import GraymemError, generate, read_image, read_mask, write_image
@@ -112,6 +113,13 @@ def test_bad_files_get_a_message_that_names_the_cause(tmp_path):
     for name, cause in causes.items():
         with pytest.raises(GraymemError, match=f"{name}.*{cause}"):
             read_image(tmp_path / name)
+
+
+def test_a_tiffs_preview_is_not_a_second_page(tmp_path):
+    with tifffile.TiffWriter(tmp_path / "scan.tif") as writer:
+        writer.write(PIXELS)
+        writer.write(PIXELS[::4, ::4], subfiletype=1)
+    np.testing.assert_array_equal(read_image(tmp_path / "scan.tif", levels=256), PIXELS)
 
 
 def test_a_lossy_format_is_not_written(tmp_path):

@@ -73,7 +73,7 @@ def test_a_probe_that_cannot_tell_two_images_apart_is_unknown():
 def test_verdicts_come_with_their_reasons():
     memory = ImageMemory.learn(IMAGES)
     nothing = memory.recall(IMAGES[0], known=np.zeros((10, 12), bool))
-    assert (nothing.verdict, nothing.reason) == ("unknown", "it settled on no stored image")
+    assert (nothing.verdict, nothing.reason) == ("unknown", "no pixel of the probe is known")
     assert memory.recall(IMAGES[0] ^ 1, step_limit=0).verdict == "unsettled"
     match = memory.recall(damage.salt_and_pepper(IMAGES[3], 0.1))
     assert (match.verdict, match.index, match.name, match.candidate) == ("match", 3, "3", 3)
@@ -242,3 +242,32 @@ def test_bad_probes_are_refused():
         memory.recall(IMAGES[0].T)
     with pytest.raises(GraymemError, match="True and False"):
         memory.recall(IMAGES[0], known=IMAGES[0])
+
+
+def test_large_frames_that_barely_differ_get_the_margin_that_they_can_reach():
+    frames = np.repeat(samples.photograph("camera.png", (400, 400))[None], 2, axis=0)
+    frames[1, 0, :9] ^= 1
+    memory = ImageMemory.learn(frames)
+    assert memory.network.default_margin(2) > memory.margin == memory.network.default_margin(2) * 3**3 // 4**3
+    assert [result.index for result in memory.recall(frames)] == [0, 1]
+    with pytest.raises(GraymemError, match="raise --iteration-limit"):
+        ImageMemory.learn(frames, iteration_limit=500)
+
+
+def test_a_shared_background_is_no_evidence():
+    blank, marked = np.full((2, 50, 50), 15)
+    marked[10:40, 24:27] = 0
+    memory = ImageMemory.learn([blank, generate(1, (50, 50))[0]])
+    assert (memory.recall(marked).candidate, memory.recall(marked).verdict) == (0, "unknown")
+    assert memory.recall(damage.black_out(damage.salt_and_pepper(blank, 0.2), 0.1)).index == 0
+
+
+def test_options_may_be_numpy_values_or_iterators(tmp_path):
+    options = {"iteration_limit": np.int64(999), "weight_bits": np.uint8(7), "tile": np.array([6, 5])}
+    ImageMemory.learn(IMAGES, names=iter("abcdef"), **options).save(tmp_path / "m")
+    assert ImageMemory.load(tmp_path / "m").names == tuple("abcdef")
+
+
+def test_booleans_are_not_indexes():
+    with pytest.raises(GraymemError, match="whole number"):
+        ImageMemory.learn(IMAGES).remove([False, False, True])
