@@ -2,6 +2,7 @@
 #include <cstring>
 #include <fstream>
 #include <cxxrtl/cxxrtl_vcd.h>
+#include "slices.h"
 #include "design.cc"
 
 struct Simulation {

@@ -62,7 +62,7 @@ def _library(bench: Any, waveforms: bool, recipe: str | None) -> Path:
 
 
 def _own_sources() -> list[Path]:
-    return [_HERE / name for name in ("bench.py", "board.py", "clock.cc", "compiled.py", "platform.py")]
+    return [_HERE / name for name in ("bench.py", "board.py", "clock.cc", "compiled.py", "platform.py", "slices.h")]
 
 
 def _compile(bench: Any, waveforms: bool, tools: str) -> Path:
@@ -77,7 +77,8 @@ def _compile(bench: Any, waveforms: bool, tools: str) -> Path:
             return library
         compiler = _compiler()
         (folder / "design.il").write_text(design)
-        shutil.copy(_HERE / "clock.cc", folder)
+        for name in ("clock.cc", "slices.h"):
+            shutil.copy(_HERE / name, folder)
         passes = (
             "write_cxxrtl -g3"
             if waveforms
