@@ -14,7 +14,7 @@ PRESETS = {
     ),
     "icebreaker-dense": Design(
         BOARDS["icebreaker"],
-        MemoryConfig(width=11, height=11, capacity=16, dense=True, coupled=False, weight_bits=9),
+        MemoryConfig(width=11, height=11, capacity=16, dense=True, coupled=False, weight_bits=8),
         clock_mhz=48,
     ),
     "hx8k": Design(BOARDS["hx8k"], MemoryConfig(width=16, height=16, capacity=8, shared_learner=True), clock_mhz=75),
