@@ -11,7 +11,6 @@ from .resources import usage
 from .tools import cache_folder, digest, run_program, run_yosys, source_digest, tool_command, tool_version
 
 ATTEMPTS = 4
-CROWDED_CELLS = 30_000
 
 # Marked memories are never read at the word being written, so they need no logic to define what that gives.
 SKIP_COLLISION_LOGIC = "setparam -set COLLISION_X_MASK 1'1 a:no_rw_check %m t:$memrd_v2 %i"
@@ -100,7 +99,7 @@ def build(design: Design, *, cache: bool = True) -> Build:
     flow, router = _FLOWS[chip.family], f"nextpnr-{chip.family}"
     version = tool_version(router)
     source = synthesise(design, cache=cache)
-    with cache_folder("builds", digest(source.name, version, repr(chip), repr(flow), str(design.seed), *_router(design))) as folder:
+    with cache_folder("builds", digest(source.name, version, repr(chip), repr(flow), str(design.seed))) as folder:
         summary, bitstream = folder / "summary.json", folder / flow.pack[-1]
         if not (cache and summary.is_file() and bitstream.is_file()):
             summary.unlink(missing_ok=True)
@@ -113,18 +112,13 @@ def build(design: Design, *, cache: bool = True) -> Build:
         return Build(bitstream, design.clock_mhz, **json.loads(summary.read_text()))
 
 
-def _router(design: Design) -> list[str]:
-    """nextpnr's default router gives the better clock, but all but stalls on a large, crowded design."""
-    return ["--router", "router2"] if usage(design).cells > CROWDED_CELLS else []
-
-
 def _route(design: Design, folder: Path) -> dict[str, object]:
     chip = design.board.chip
     flow, best = _FLOWS[chip.family], 0.0
     for seed in range(design.seed, design.seed + ATTEMPTS):
         command = [*tool_command(f"nextpnr-{chip.family}"), *chip.nextpnr_options, *flow.placement_files]
         command += ["--json", "top.json", "--freq", str(design.clock_mhz), "--seed", str(seed), "--timing-allow-fail"]
-        command += [*flow.placer_options, *_router(design), "--report", "report.json", "--log", "nextpnr.log", "--quiet"]
+        command += [*flow.placer_options, "--report", "report.json", "--log", "nextpnr.log", "--quiet"]
         try:
             run_program(command, folder, f"placing and routing, seed {seed}", timeout=flow.seconds)
         except subprocess.TimeoutExpired:

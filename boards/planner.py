@@ -14,8 +14,9 @@ from .resources import usage
 
 # Fuller chips than this place slowly, or miss their clock. A dense learner's many short adders pack worse.
 _USABLE_CELLS = {"ice40": 0.86, "ecp5": 0.6}
+_ROUTABLE_CELLS = 28_000
 _DENSE_PACKING = 0.9
-_WIDTHS = {False: (7,), True: (12, 10, 9)}  # ample for photographs, by `dense`
+_WIDTHS = {False: (7,), True: (12, 10, 8)}  # ample for photographs, by `dense`
 _BAUDS = (3_000_000, 1_000_000, 115_200, 9_600)
 _MOST_LANES = 64
 
@@ -28,7 +29,10 @@ def shortfalls(design: Design) -> list[str]:
     limits = {
         "block RAMs": (used.block_rams, chip.block_rams),
         "SPRAMs": (used.sprams, chip.sprams),
-        "logic cells": (0 if routed else used.cells, int(chip.cells * _USABLE_CELLS[chip.family] * packing)),
+        "logic cells": (
+            0 if routed else used.cells,
+            min(int(chip.cells * _USABLE_CELLS[chip.family] * packing), _ROUTABLE_CELLS),
+        ),
     }
     return [f"{need:,} {name} of {have:,}" for name, (need, have) in limits.items() if need > have]
 

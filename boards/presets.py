@@ -18,7 +18,10 @@ PRESETS = {
         clock_mhz=48,
     ),
     "hx8k": Design(BOARDS["hx8k"], MemoryConfig(width=16, height=16, capacity=8, shared_learner=True), clock_mhz=75),
-    "ulx3s": Design(BOARDS["ulx3s"], MemoryConfig(width=50, height=50, capacity=32, lanes=32), clock_mhz=75),
+    # A learner for each plane is three times as quick, but at 41,000 cells nextpnr does not finish routing it.
+    "ulx3s": Design(
+        BOARDS["ulx3s"], MemoryConfig(width=50, height=50, capacity=32, lanes=32, shared_learner=True), clock_mhz=75
+    ),
     "ulx3s-dense": Design(
         BOARDS["ulx3s"],
         MemoryConfig(width=16, height=16, capacity=32, dense=True, coupled=False, weight_bits=12, lanes=32),

@@ -9,6 +9,14 @@ module pll_stand_in #(parameter FEEDBACK_PATH = 0, DIVR = 0, DIVF = 0, DIVQ = 0,
     assign LOCK = 1;
 endmodule
 
+// Verilator cannot take the real I/O cell's tristate inputs. These pins are plain inputs and outputs.
+module io_stand_in #(parameter IO_STANDARD = 0, PIN_TYPE = 0, PULLUP = 0) (
+    inout PACKAGE_PIN, input CLOCK_ENABLE, OUTPUT_ENABLE, D_OUT_0, output D_IN_0
+);
+    if (PIN_TYPE == 6'h01) assign D_IN_0 = PACKAGE_PIN;
+    else assign PACKAGE_PIN = D_OUT_0;
+endmodule
+
 module bench;
     reg clk = 0, rx = 1;
     wire tx, pin_clk = clk, pin_rx = rx, button = 1;

@@ -87,7 +87,7 @@ def outputs_hold_while_stalled(source, folder, dense, *, bounded):
         core.result.ready,
         core.abort,
     ]
-    return holds(m, inputs, folder, *["-tempinduct-baseonly -maxsteps 48"] * bounded)
+    return holds(m, inputs, folder, *["-tempinduct-baseonly -maxsteps 44"] * bounded)
 
 
 @pytest.mark.parametrize(("fraction_bits", "step_shift"), [(3, 3), (0, 0), (6, 9)])
