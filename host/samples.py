@@ -55,7 +55,7 @@ def _view(source: Image.Image, size: Size, scale: float, across: float, down: fl
     width, height = min(size[0] * scale, source.width), min(size[1] * scale, source.height)
     left, top = (source.width - width) * across, (source.height - height) * down
     view = source.resize(size, Image.Resampling.BILINEAR, (left, top, left + width, top + height))
-    return to_levels(view, levels)
+    return to_levels(np.asarray(view), levels)
 
 
 def glyphs(text: str, size: Size, levels: int = 16) -> Levels:

@@ -110,7 +110,7 @@ class Dynamics:
             updated = saturating_update(states, self.sums(states, overlaps), network)
             still = np.equal(updated, states).all(axis=2)
             states, overlaps = updated, self.overlaps(updated)
-            for place, probe in enumerate(probes if trace else ()):
+            for place, probe in enumerate(probes.tolist() if trace else ()):
                 paths[probe].append(states[:, place].reshape(network.planes, -1).astype(np.int16))
         return [outcomes[probe] for probe in range(len(starts))]
 

@@ -88,7 +88,7 @@ def preload(config: MemoryConfig, weights: Weights, margin: int) -> Preload:
 
 def _padded(config: MemoryConfig, table: Array) -> Array:
     spare = config.groups * config.lanes - table.shape[2]
-    return np.pad(table, ((0, 0), (0, 0), (0, spare))) & ((1 << config.entry_bits) - 1)
+    return np.pad(table & ((1 << config.entry_bits) - 1), ((0, 0), (0, 0), (0, spare)))
 
 
 def _signed(values: Array, bits: int) -> Array:

@@ -9,7 +9,7 @@ module pll_stand_in #(parameter FEEDBACK_PATH = 0, DIVR = 0, DIVF = 0, DIVQ = 0,
     assign LOCK = 1;
 endmodule
 
-// Verilator cannot take the real I/O cell's tristate inputs. These pins are plain inputs and outputs.
+// The real I/O cell has tristate inputs, which Verilator cannot take. These pins are plain inputs and outputs.
 module io_stand_in #(parameter IO_STANDARD = 0, PIN_TYPE = 0, PULLUP = 0) (
     inout PACKAGE_PIN, input CLOCK_ENABLE, OUTPUT_ENABLE, D_OUT_0, output D_IN_0
 );

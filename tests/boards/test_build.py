@@ -23,7 +23,7 @@ LEAST_MHZ = {"icebreaker": 36, "icebreaker-dense": 36, "hx8k": 60, "icebreaker-r
 OTHERS = [
     ("icebreaker", 40, 30, 4, 20, {}),
     ("icebreaker", 64, 64, 1, 24, {}),
-    ("icesugar", 9, 9, 2, 100, {}),
+    ("icesugar", 9, 9, 2, 64, {}),
     ("icebreaker", 8, 8, 3, 6, {"dense": True}),
     ("icebreaker", 20, 20, 2, 9, {"weight_bits": 10, "coupled": False}),
     ("hx8k", 20, 12, 2, 12, {}),
