@@ -21,6 +21,11 @@ class Chip:
     clock_mhz: int
     nextpnr_options: tuple[str, ...]
 
+    @property
+    def ram_bits(self) -> int:
+        """No design stores more, even with every look-up table as RAM."""
+        return self.block_rams * (4096 if self.family == "ice40" else 18_432) + self.sprams * 2**18 + self.cells * 16
+
 
 @dataclass(frozen=True)
 class Board:

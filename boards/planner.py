@@ -9,7 +9,7 @@ from ..model.config import MAX_IMAGES, MAX_PIXELS, MemoryConfig, Network
 from ..model.errors import GraymemError, check_range
 from .catalog import BOARDS, Board, board_named
 from .design import Design
-from .presets import PRESETS
+from .presets import PRESETS, presets_for
 from .resources import usage
 
 # Fuller chips than this place slowly, or miss their clock. A dense learner's many short adders pack worse.
@@ -19,6 +19,7 @@ _DENSE_PACKING = 0.9
 _WIDTHS = {False: (7,), True: (12, 10, 8)}  # ample for photographs, by `dense`
 _BAUDS = (3_000_000, 1_000_000, 115_200, 9_600)
 _MOST_LANES = 64
+_PAIRS_FROM = 17  # images, at which G needs a second tier of an ECP5's small RAMs anyway
 
 
 def shortfalls(design: Design) -> list[str]:
@@ -48,17 +49,15 @@ def best_design(
 ) -> Design | None:
     """The preset that holds the job, or else the design that recalls fastest, and then learns fastest."""
     check_range("the number of images", count, 1, MAX_IMAGES)
-    for preset in PRESETS.values():
+    for preset in presets_for(board, MemoryConfig, count):
         config = preset.config
-        if isinstance(config, MemoryConfig) and preset.board.chip == board.chip:
-            same = (config.network, config.dense, config.weight_bits, config.lanes)
-            if (
-                same == (network, dense, weight_bits or config.weight_bits, lanes or config.lanes)
-                and count <= config.capacity
-            ):
-                return replace(preset, board=board)
+        same = (config.network, config.dense, config.weight_bits, config.lanes)
+        if same == (network, dense, weight_bits or config.weight_bits, lanes or config.lanes):
+            return preset
     for bits in (weight_bits,) if weight_bits else _WIDTHS[dense]:
         for config in _candidates(network, count, dense, bits, lanes):
+            if config.table_bits > board.chip.ram_bits:
+                break
             if not shortfalls(design := _on_board(board, config)):
                 return _fastest_learning(design)
     return None
@@ -129,10 +128,10 @@ def _candidates(network: Network, count: int, dense: bool, bits: int, lanes: int
     """From the most lanes to the fewest, each with the least that learning can do with."""
     row = network.pixels if dense else count
     useful = {-(-row // -(-row // most)) for most in range(1, min(row, _MOST_LANES) + 1)}
-    shared = network.coupled and network.planes > 1
+    fewest = 1 if network.coupled else network.planes
     for number in [lanes] if lanes else sorted(useful, reverse=True):
         yield MemoryConfig(
-            **asdict(network), capacity=count, dense=dense, weight_bits=bits, lanes=number, shared_learner=shared
+            **asdict(network), capacity=count, dense=dense, weight_bits=bits, lanes=number, learners=fewest
         )
 
 
@@ -140,14 +139,16 @@ def _fastest_learning(design: Design) -> Design:
     config = design.config
     if config.dense:
         return design
-    words = [count for count in range(1, 9) if config.groups % count == 0]
-    options = [(count, shared) for count in words for shared in {config.shared_learner, False}]
-    for count, shared in sorted(
-        options, key=lambda option: (-option[0] * (1 if option[1] else config.planes), option[0])
-    ):
-        if not shortfalls(faster := replace(design, config=replace(config, learn_words=count, shared_learner=shared))):
-            return faster
-    return design
+    options = [
+        replace(config, learn_words=words, learners=learners, learn_pairs=pairs)
+        for words in range(1, 9)
+        if config.groups % words == 0
+        for learners in range(config.learners, config.planes + 1)
+        if config.planes % learners == 0
+        for pairs in {False, config.lanes == config.capacity >= _PAIRS_FROM}
+    ]
+    options.sort(key=lambda option: (-option.learn_words * option.learners, option.learn_words, -option.picks))
+    return next(faster for option in options if not shortfalls(faster := replace(design, config=option)))
 
 
 def _on_board(board: Board, config: MemoryConfig) -> Design:

@@ -8,7 +8,7 @@ import numpy as np
 from ..hw.factored.counters import tally_layout
 from ..hw.factored.margins import blocks, gram_bits, sum_bits
 from ..hw.factored.sweep import update_latency
-from ..hw.factored.weak_list import entry_layout
+from ..hw.factored.weak_list import entry_layout, gram_rows
 from ..hw.link.link import TRANSMIT_BYTES
 from ..model.config import MemoryConfig
 from ..model.recognizer.config import RecognizerConfig
@@ -35,8 +35,10 @@ def memory_rams(config: MemoryConfig) -> list[Ram]:
         rams += [Ram(config.pixels, config.capacity * planes, config.capacity)] * 2
         return [*rams, Ram(2 * groups, lanes * states, lanes), *[Ram(2 * config.pixels, config.weight_bits)] * planes]
 
-    learners, learning_lanes = 1 if config.shared_learner else planes, config.learn_words * lanes
-    learner = [Ram(blocks(config) * config.capacity, learning_lanes * gram_bits(config), learning_lanes)]
+    learners, learning_lanes = config.learners, config.learn_words * lanes
+    learner = [
+        Ram(blocks(config) * gram_rows(config), learning_lanes * gram_bits(config), learning_lanes)
+    ] * config.picks
     learner += [Ram(2 * groups, entry_layout(config).size)] * (groups > 1)
     rings = [
         Ram(groups - config.learn_words, lanes * sum_bits(config)),
@@ -57,9 +59,9 @@ def _features(config: MemoryConfig, soft_multipliers: bool) -> list[int]:
             config.planes * config.margin_bits,
         )
     else:
-        learners = 1 if config.shared_learner else config.planes
-        adders = learners * (config.learn_words + 1) * config.lanes * sum_bits(config)
-        control = learners * (config.capacity + 400)
+        lane_bits = (config.learn_words + 1) * sum_bits(config) + config.learn_pairs * gram_bits(config)
+        adders = config.learners * config.lanes * lane_bits
+        control = config.learners * (config.capacity + 400)
     soft = products * wide * narrow * soft_multipliers
     return [1, config.planes * config.sum_bits, products * (wide + narrow), adders, control, soft]
 

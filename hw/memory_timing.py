@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from ..model.arrays import Array
 from ..model.config import MemoryConfig
 from ..model.learning import Learnt
 from .dense.matcher import Matcher
 from .dense.row import weight_stage
 from .dense.sweep import dense_sweep_latency
 from .factored.judge import Judge
-from .factored.margins import blocks
+from .factored.margins import blocks, fetch_latency
 from .factored.overlaps import gather_latency
 from .factored.sweep import update_latency
 from .factored.weak_list import picking_latency
@@ -52,8 +53,21 @@ def learning_cycles(config: MemoryConfig, learnt: Learnt) -> int:
         passes = int(iterations.max(axis=0).sum()) + config.pixels
         return _COMMAND + 1 + config.pixels + passes * dense_iteration_cycles(config)
     gram: int = learnt.weights.patterns.shape[1] * (_sweep_cycles(config) + 1)
-    constraints = learnt.weights.totals.reshape(config.planes, config.pixels)
-    turnaround = 9 + picking_latency(config) + 2 * (config.groups > 1)
-    rows = constraints * blocks(config) + iterations * (config.groups + turnaround) + config.groups + 11
-    learners = 1 if config.shared_learner else config.planes
-    return _COMMAND + 4 + gram + learners + int(rows.reshape(learners, -1).sum(axis=1).max())
+    rows = _adding_cycles(config, learnt) + iterations * (config.groups + _turnaround(config)) + config.groups + 9
+    rows += fetch_latency(config)
+    slowest = max(int(rows[config.planes_of(learner)].sum()) for learner in range(config.learners))
+    return _COMMAND + 4 + gram + config.learners + slowest
+
+
+def _adding_cycles(config: MemoryConfig, learnt: Learnt) -> Array:
+    """(planes, pixels): a cycle for each weak constraint and block, or for each pair."""
+    cycles = learnt.weights.totals * blocks(config)
+    if config.learn_pairs:
+        for weak in learnt.weak_sets():
+            cycles -= np.minimum(weak[:, ::2].sum(axis=1), weak[:, 1::2].sum(axis=1))
+    return cycles.reshape(config.planes, config.pixels)
+
+
+def _turnaround(config: MemoryConfig) -> int:
+    """From an iteration's last word to the next one's first constraint."""
+    return 6 if config.groups == 1 else 11 + picking_latency(config)

@@ -110,8 +110,9 @@ class MemoryConfig(Network):
     """A network in gateware.
 
     `weight_bits` is the width of a signed weight in the dense engine, and of a counter in the factored one.
-    `lanes` is how many of those one plane reads in a cycle. A factored engine's learner updates
-    `learn_words` × `lanes` margins in a cycle; with `shared_learner`, one learner serves all planes in turn.
+    `lanes` is how many of those one plane reads in a cycle. A factored engine has `learners`, by default one for
+    each plane. In a cycle, each applies one weak constraint to `learn_words` × `lanes` margins, or with
+    `learn_pairs` two: one of an even image and one of an odd.
     """
 
     capacity: int
@@ -119,19 +120,25 @@ class MemoryConfig(Network):
     weight_bits: int = 7
     lanes: int = 1
     learn_words: int = 1
-    shared_learner: bool = False
+    learners: int = 0
+    learn_pairs: bool = False
 
     def __post_init__(self) -> None:
         check_range("capacity", self.capacity, 1, MAX_IMAGES)
         check_range("weight_bits", self.weight_bits, 2 if self.dense else 1, 24)
         check_range("lanes", self.lanes, 1, 1024)
+        check_range("learners", self.learners, 0, 8)
         super().__post_init__()
+        object.__setattr__(self, "learners", self.learners or self.planes)
+        check_range("learners", self.learners, 1, self.planes)
         check_range("lanes", self.lanes, 1, self.row_length)
         check_range("learn_words", self.learn_words, 1, self.groups)
         if self.groups % self.learn_words:
             raise GraymemError(f"learn_words must divide a row's {self.groups} words; {self.learn_words} does not")
-        if self.shared_learner and not self.coupled:
-            raise GraymemError("shared_learner needs coupled planes, which have one Gram matrix")
+        if self.learners < self.planes and not self.coupled:
+            raise GraymemError("only coupled planes, which have one Gram matrix, can share a learner")
+        if self.learn_pairs and (self.dense or not 1 < self.capacity == self.lanes):
+            raise GraymemError("learn_pairs needs the factored engine, with a lane for each of two or more images")
         if self.dense and self.coupled:
             raise GraymemError("the dense engine has independent planes; couple them on the factored engine")
 
@@ -155,9 +162,23 @@ class MemoryConfig(Network):
         return self.pixels * self.groups
 
     @property
+    def picks(self) -> int:
+        """The most weak constraints that a learner applies in a cycle."""
+        return 1 + self.learn_pairs
+
+    def planes_of(self, learner: int) -> range:
+        """Low planes take longest to learn, so they are dealt out in turn."""
+        return range(learner, self.planes, self.learners)
+
+    @property
     def entry_bits(self) -> int:
         """Width of a weight, or of a counter with its pattern bit as the sign."""
         return self.weight_bits + (not self.dense)
+
+    @property
+    def table_bits(self) -> int:
+        """Of all planes' weights or counters, without padding."""
+        return self.planes * self.pixels * self.row_length * self.entry_bits
 
     @property
     def weight_limit(self) -> int:

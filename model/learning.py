@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,10 +27,20 @@ class Learnt:
     weights: Weights
     status: Status
     row_iterations: Array
+    margin: int
 
     @property
     def iterations(self) -> int:
         return int(self.row_iterations.max())
+
+    def weak_sets(self) -> Iterator[Mask]:
+        """(layers, M, neurons) for each iteration again: the constraints that it applied."""
+        counters = np.zeros_like(self.weights.counters)
+        for iteration in range(self.iterations):
+            weak = Weights(self.weights.patterns, counters).margins() < self.margin
+            weak &= self.row_iterations[:, None] > iteration
+            counters += weak
+            yield weak
 
 
 def learn(
@@ -68,7 +79,12 @@ def learn(
                 break
             status = max(status, rule.run(rows, columns[rows], counts, updates))
         counters[layer], iterations[layer] = counts[groups].T, updates[groups]
-    return Learnt(Weights(signs, counters, proven=status == Status.OK), status, iterations)
+    return Learnt(Weights(signs, counters, proven=status == Status.OK), status, iterations, margin)
+
+
+def width_option(dense: bool, bits: int | None) -> dict[str, Any]:
+    """The argument with which `learn` stands for an engine of this kind."""
+    return {"weight_bits" if dense else "counter_bits": bits}
 
 
 @dataclass(frozen=True)
@@ -119,7 +135,7 @@ class _Rule:
             surplus -= weak_counts[:, None]
 
             if 4 * np.count_nonzero(running) < 3 * len(running):  # dropping rows costs about one iteration
-                rows, bits, surplus, counters = (rows[running], bits[running], surplus[running], counters[running])
+                rows, bits, surplus, counters = rows[running], bits[running], surplus[running], counters[running]
                 running = np.ones(len(rows), bool)
         return status
 

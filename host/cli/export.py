@@ -20,7 +20,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_output(parser, "FOLDER", "where the files go (default: here); NAME.v also names the module")
     parser.add_argument("--name", default="graymem_core", help="of the module and its files")
     parser.add_argument("--learn-words", type=int, default=1, metavar="N", help="see docs/core.md")
-    parser.add_argument("--shared-learner", action="store_true", help="one learner for all coupled planes")
+    parser.add_argument("--learners", type=int, default=0, metavar="N", help="default: one for each plane")
+    parser.add_argument("--learn-pairs", action="store_true", help="two weak constraints a cycle")
 
 
 def run(arguments: Namespace) -> int:
@@ -43,11 +44,7 @@ def _core_and_vectors(arguments: Namespace) -> tuple[Any, list[Exchange]]:
         return (core_and_vectors if is_memory else recognizer_vectors.core_and_vectors)(preset.config)
     if index := index_of(arguments):
         note("a recognizer core starts empty; send it the index's codes with UPLOAD")
-        encoding, count = index
-        lanes = min(14, encoding.hypercolumns)
-        return recognizer_vectors.core_and_vectors(
-            RecognizerConfig(**encoding.encoding_fields, capacity=count, lanes=lanes)
-        )
+        return recognizer_vectors.core_and_vectors(RecognizerConfig.holding(*index))
     job, contents = job_of(arguments)
     config = MemoryConfig(
         **asdict(job["network"]),
@@ -56,6 +53,7 @@ def _core_and_vectors(arguments: Namespace) -> tuple[Any, list[Exchange]]:
         weight_bits=job["weight_bits"] or (12 if job["dense"] else 7),
         lanes=1 if job["lanes"] is None else job["lanes"],
         learn_words=arguments.learn_words,
-        shared_learner=arguments.shared_learner,
+        learners=arguments.learners,
+        learn_pairs=arguments.learn_pairs,
     )
     return core_and_vectors(config, contents)

@@ -67,12 +67,8 @@ def _checked(reply: Reply) -> Reply:
 
 def sized_config(model: Model, top: int = 1) -> RecognizerConfig:
     """Gateware for a job. Sizes are rounded up, so that like jobs share one compiled simulator."""
-    return RecognizerConfig(
-        **model.encoding.encoding_fields,
-        capacity=min(max(1024, 1 << (len(model.codes) - 1).bit_length()), MAX_CAPACITY),
-        lanes=min(14, model.encoding.hypercolumns),
-        top=min(max(VERIFIED, top), MAX_TOP),
-    )
+    capacity = min(max(1024, 1 << (len(model.codes) - 1).bit_length()), MAX_CAPACITY)
+    return RecognizerConfig.holding(model.encoding, capacity, min(max(VERIFIED, top), MAX_TOP))
 
 
 @contextmanager

@@ -6,13 +6,13 @@ from dataclasses import replace
 from ..boards.catalog import Board
 from ..boards.design import Design
 from ..boards.planner import shortfalls
-from ..boards.recognizer import PRESETS
+from ..boards.presets import presets_for
 from ..hw.recognizer.commands import Op
 from ..hw.recognizer.timing import command_cycles, window_cycles
 from ..model.errors import GraymemError
 from ..model.recognizer.config import MAX_CAPACITY, Encoding, RecognizerConfig
 
-_MOST_LANES = 14
+_MOST_BANKS = 14
 
 
 def frame_cycles(config: RecognizerConfig) -> int:
@@ -22,10 +22,9 @@ def frame_cycles(config: RecognizerConfig) -> int:
 
 def best_design(board: Board, encoding: Encoding, count: int) -> Design | None:
     """The preset that holds `count` images, or else the quickest design that fits."""
-    for preset in PRESETS.values():
-        same = (preset.board.chip, preset.config.encoding_fields) == (board.chip, encoding.encoding_fields)
-        if same and count <= preset.config.capacity:
-            return replace(preset, board=board)
+    for preset in presets_for(board, RecognizerConfig, count):
+        if preset.config.encoding_fields == encoding.encoding_fields:
+            return preset
     return next((design for design in _candidates(board, encoding, count) if not shortfalls(design)), None)
 
 
@@ -42,10 +41,11 @@ def plan_for(board: Board, encoding: Encoding, count: int) -> Design:
 
 def _candidates(board: Board, encoding: Encoding, count: int) -> list[Design]:
     """Quickest first. Banks are added only until the search takes a quarter as long as the pixels."""
-    configs = []
-    for lanes in range(1, min(_MOST_LANES, encoding.hypercolumns) + 1) if count <= MAX_CAPACITY else ():
-        one = RecognizerConfig(**encoding.encoding_fields, capacity=count, lanes=lanes)
-        useful = min(-(-4 * one.depth // encoding.pixels), one.words, count, _MOST_LANES)
+    if count > MAX_CAPACITY:
+        return []
+    configs, widest = [], RecognizerConfig.holding(encoding, count)
+    for one in (replace(widest, lanes=lanes) for lanes in range(1, widest.lanes + 1)):
+        useful = min(-(-4 * one.depth // encoding.pixels), one.words, count, _MOST_BANKS)
         configs += [replace(one, banks=banks) for banks in range(1, useful + 1)]
     return [_on_board(board, config) for config in sorted(configs, key=frame_cycles)]
 

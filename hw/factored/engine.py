@@ -66,16 +66,15 @@ class FactoredEngine(wiring.Component):
         start = delayed_flag(m, self.learn.run & ~delayed_flag(m, self.learn.run) | judge.closed)
         more = delayed(m, swept != self.settings.images)
         with m.If(start):
-            m.d.sync += (offering.eq(more & self.learn.run), known.eq(~more & self.learn.run), swept.eq(swept + 1))
+            m.d.sync += offering.eq(more & self.learn.run), known.eq(~more & self.learn.run), swept.eq(swept + 1)
         with m.Elif(sweep.states.ready & last_pixel):
             m.d.sync += offering.eq(0)
         return offering
 
     def _learners(self, m: Module, sweep: FactoredSweep, run: Value) -> None:
         config, table = self._config, self.table[2]
-        planes = range(config.planes)
         learners = []
-        for served in [planes] if config.shared_learner else [[plane] for plane in planes]:
+        for served in map(config.planes_of, range(config.learners)):
             m.submodules[f"learner{served[0]}"] = learner = Learner(config, len(served))
             learners.append(learner.job)
             m.d.comb += [
@@ -87,7 +86,7 @@ class FactoredEngine(wiring.Component):
             ]
             for place, plane in enumerate(served):
                 m.d.comb += table.read[plane].eq(learner.read), table.write[plane].eq(learner.write[place])
-                m.d.comb += (table.address[plane].eq(learner.address), table.data[plane].eq(Mux(run, learner.data, 0)))
+                m.d.comb += table.address[plane].eq(learner.address), table.data[plane].eq(Mux(run, learner.data, 0))
 
         most = learners[0].iterations
         for job in learners[1:]:

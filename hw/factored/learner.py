@@ -59,9 +59,8 @@ class Learner(wiring.Component):
         row_bits = [pattern_bits(word) for word in self.words]
         m.d.comb += [
             margins.margin.eq(self.settings.margin),
-            margins.address.eq(base + weak.o.payload.image),
-            margins.bit.eq(weak.o.payload.bit),
-            margins.counted.eq(base == 0),
+            margins.base.eq(base),
+            margins.constraints.eq(weak.o.payload.constraints),
             margins.turn.eq(turning | delayed_flag(m, self.read, READ_LATENCY)),
             margins.loading.eq(loading),
             margins.bits.eq(Array(row_bits)[plane]),
@@ -79,7 +78,7 @@ class Learner(wiring.Component):
         adding = weak.o.ready
         block_added = margins.add & weak.o.payload.last
         m.d.comb += margins.add.eq(adding & weak.o.valid)
-        m.d.sync += adding.eq(weak.swap | (turning & last_turn & ~last_block) | (adding & ~block_added))
+        m.d.sync += adding.eq((turning & last_turn & ~last_block) | (adding & ~block_added))
         m.d.sync += turning.eq(block_added | (turning & ~last_turn)), weak.swap.eq(0), next_row.eq(0)
 
         at_limit, judged = Signal(), delayed_flag(m, counters.o.valid & last_word)
@@ -100,7 +99,7 @@ class Learner(wiring.Component):
                     m.next = "decide"
             with m.State("decide"):
                 with m.If(weak.filled & ~at_limit & ~counters.full):
-                    m.d.sync += weak.swap.eq(1), loading.eq(0), at_limit.eq(iterations.next_is_limit)
+                    m.d.sync += weak.swap.eq(1), adding.eq(1), loading.eq(0), at_limit.eq(iterations.next_is_limit)
                     m.next = "iterate"
                 with m.Else():
                     m.d.sync += next_row.eq(1)

@@ -28,7 +28,7 @@ class Overlaps(wiring.Component):
     def __init__(self, config: MemoryConfig) -> None:
         self._config = config
         planes = config.planes // config.layers
-        states, word = (data.ArrayLayout(signed(config.state_bits), planes), overlaps_layout(config, config.lanes))
+        states, word = data.ArrayLayout(signed(config.state_bits), planes), overlaps_layout(config, config.lanes)
         super().__init__(
             {
                 "gather": In(1),

@@ -22,6 +22,16 @@ def entry_layout(config: MemoryConfig) -> data.StructLayout:
     return data.StructLayout({"found": found_layout(config), "first_image": range(config.capacity)})
 
 
+def gram_rows(config: MemoryConfig) -> int:
+    """Each of a cycle's picks has its own part of G: image k is row k // picks of part k % picks."""
+    return -(-config.capacity // config.picks)
+
+
+def constraints_layout(config: MemoryConfig) -> data.ArrayLayout:
+    """What one cycle applies. Of a pair, one may be absent."""
+    return data.ArrayLayout(data.StructLayout({"present": 1, "row": range(gram_rows(config)), "bit": 1}), config.picks)
+
+
 def picking_latency(config: MemoryConfig) -> int:
     """Among many lanes, finding the lowest weak one and numbering it take a cycle each."""
     return int(config.lanes > 4)
@@ -37,19 +47,20 @@ def _several(bits: Value) -> Value:
 class WeakList(wiring.Component):
     """Takes every word of a row on `i`. `swap` starts a new list, and plays the finished one `rounds` times.
 
-    `o` then gives one weak constraint a cycle. Swap only when `filled`; `drop` empties the list instead.
+    `o` then gives `picks` weak constraints a cycle. Swap only when `filled`; `drop` empties the list instead.
+    A list of one word needs no `swap` to be played, and so is on offer by the time that it is wanted.
     """
 
     def __init__(self, config: MemoryConfig, rounds: int) -> None:
         self._config, self._rounds = config, rounds
-        constraint = data.StructLayout({"image": range(config.capacity), "bit": 1, "last": 1})
+        step = data.StructLayout({"constraints": constraints_layout(config), "last": 1})
         super().__init__(
             {
                 "i": In(stream.Signature(found_layout(config), always_ready=True)),
                 "filled": Out(1),
                 "swap": In(1),
                 "drop": In(1),
-                "o": Out(stream.Signature(constraint)),
+                "o": Out(stream.Signature(step)),
             }
         )
 
@@ -64,33 +75,46 @@ class WeakList(wiring.Component):
         entry, entry_last = Signal(layout, reset_less=True), Signal(reset_less=True)
         weak, holding = entry.found.weak, Signal()
         flow = self.o.ready | ~self.o.valid
-        more = _several(weak)
+        parts = [weak[pick :: config.picks] for pick in range(config.picks)]
+        rests = [part & (part - 1) for part in parts]
+        more = Cat(map(_several, parts)).any()
         wanted = ~holding | (flow & ~more)
-        rest = weak & (weak - 1)
         with m.If(holding & flow):
-            m.d.sync += weak.eq(rest)
-        if config.groups == 1:  # the list is a single word, which can wait where it will be picked apart
+            m.d.sync += [part.eq(rest) for part, rest in zip(parts, rests, strict=True)]
+        if config.groups == 1:
             with m.If(self.i.valid):
                 m.d.sync += entry.found.eq(self.i.payload), entry_last.eq(1)
             with m.If(wanted):
-                m.d.sync += holding.eq(self.swap)
+                m.d.sync += holding.eq(append)
         else:
             stored, valid, last = self._storage(m, Cat(self.i.payload, first_image), append, wanted)
             with m.If(wanted):
                 m.d.sync += entry.eq(stored), holding.eq(valid), entry_last.eq(last)
 
-        picked = [holding, (weak & ~rest)[: config.lanes], entry.found.bits, entry.first_image, entry_last & ~more]
+        lowest = [(part & ~rest)[: len(part)] for part, rest in zip(parts, rests, strict=True)]
+        picked = [holding, entry.found.bits, entry.first_image, entry_last & ~more, *lowest]
         for _ in range(picking_latency(config)):
             registers = [Signal.like(value, name="picked", reset_less=value is not holding) for value in picked]
             with m.If(flow):
                 m.d.sync += [register.eq(value) for register, value in zip(registers, picked, strict=True)]
             picked = registers
-        valid, one_hot, bits, first, last = picked
-        lane = reduce(or_, (Mux(bit, place, 0) for place, bit in enumerate(one_hot)))
         with m.If(flow):
-            m.d.sync += self.o.valid.eq(valid), self.o.payload.last.eq(last)
-            m.d.sync += self.o.payload.image.eq(first + lane), self.o.payload.bit.eq((bits & one_hot).any())
+            self._offer(m, *picked)
+        if config.groups == 1:
+            with m.If(self.drop):
+                m.d.sync += holding.eq(0), picked[0].eq(0), self.o.valid.eq(0)
         return m
+
+    def _offer(self, m: Module, valid: Value, bits: Value, first: Value, last: Value, *one_hots: Value) -> None:
+        picks = self._config.picks
+        m.d.sync += self.o.valid.eq(valid), self.o.payload.last.eq(last)
+        for pick, (constraint, one_hot) in enumerate(zip(self.o.payload.constraints, one_hots, strict=True)):
+            lane = reduce(or_, (Mux(bit, place, 0) for place, bit in enumerate(one_hot)))
+            m.d.sync += [
+                constraint.present.eq(one_hot.any() if picks > 1 else 1),
+                constraint.row.eq(first + lane),
+                constraint.bit.eq((bits[pick::picks] & one_hot).any()),
+            ]
 
     def _storage(self, m: Module, entry: Value, append: Value, wanted: Value) -> tuple[Value, Value, Value]:
         """Two lists in one RAM. Gives the next entry of the one being played, with its valid and last flags."""

@@ -191,6 +191,12 @@ class RecognizerConfig(Encoding):
         # The banks finish a cycle apart, and one ranking takes all their scores before the next ones come.
         check_range("banks", self.banks, 1, min(self.words, self.capacity))
 
+    @staticmethod
+    def holding(encoding: Encoding, capacity: int, top: int = 4) -> "RecognizerConfig":
+        """One bank, whose word is a row of the default hypercolumns."""
+        lanes = min(Encoding().columns, encoding.hypercolumns)
+        return RecognizerConfig(**encoding.encoding_fields, capacity=capacity, lanes=lanes, top=top)
+
     @property
     def words(self) -> int:
         """Memory words that one code takes."""

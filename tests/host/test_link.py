@@ -25,7 +25,7 @@ from graymem.link.driver import LinkDevice
 from graymem.sim.board import PseudoTerminal, SimulatedBoard
 
 DOCS = Path(__file__).parents[2] / "docs"
-CONFIG = MemoryConfig(width=6, height=5, capacity=4, lanes=2, shared_learner=True)
+CONFIG = MemoryConfig(width=6, height=5, capacity=4, lanes=2, learners=1)
 DESIGN = Design(BOARDS["icebreaker"], CONFIG, clock_mhz=30)
 IMAGES, OTHERS = generate(4, (6, 5)), generate(3, (6, 5), seed=1)
 

@@ -1,6 +1,7 @@
 """Each part of the memory cores on its own, in Amaranth's simulator."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -170,7 +171,8 @@ def test_weak_list_plays_only_the_weak(lanes, rounds):
             await context.tick()
             context.set(weak_list.swap, 0)
             expected = [(k, bits >> k & 1, weak >> k == 1) for k in range(6) if weak >> k & 1] * rounds
-            assert [(c.image, c.bit, c.last) for c in await receive(context, weak_list.o, len(expected))] == expected
+            steps = await receive(context, weak_list.o, len(expected))
+            assert [(step.constraints[0].row, step.constraints[0].bit, step.last) for step in steps] == expected
 
     run(weak_list, bench)
 
@@ -240,13 +242,14 @@ def test_margins_are_weak_exactly_below_the_bar():
         for bar in (expected.max(), expected.max() + 1):
             for bits in (own > 0).reshape(2, 3) @ [1, 2, 4]:
                 await step(context, turn=1, loading=1, bits=bits, images=6, margin=bar)
-            for _ in range(margins.LATENCY):
+            for _ in range(margins.latency):
                 await step(context)
             for block in range(2):
                 for k in (1, 4):
-                    await step(context, loading=0, add=1, address=6 * block + k, bit=own[k] > 0, counted=block == 0)
+                    context.set(margins.constraints, [{"present": 1, "row": k, "bit": int(own[k] > 0)}])
+                    await step(context, loading=0, add=1, base=6 * block)
                 await step(context, turn=1)
-            for _ in range(margins.LATENCY):
+            for _ in range(margins.latency):
                 await step(context)
             assert verdicts[-4:] == [7, 7, *(expected < bar).reshape(2, 3) @ [1, 2, 4]]
 
@@ -278,10 +281,11 @@ def test_matcher_wants_the_walls_of_the_box(state, planes, index):
     [
         (lambda: DenseLearner(DENSE), False),
         (lambda: Learner(FACTORED, 2), False),
+        (lambda: Learner(replace(FACTORED, lanes=6, learn_pairs=True), 2), False),
         (lambda: Overlaps(FACTORED), False),
         (lambda: DenseSweep(DENSE), True),
     ],
-    ids=["dense learner", "factored learner", "Gram matrix", "recall, to show that the check can fail"],
+    ids=["dense learner", "factored learner", "with pairs", "Gram matrix", "recall, to show that the check can fail"],
 )
 def test_learning_has_no_multiplier(component, multiplies):
     part = component()

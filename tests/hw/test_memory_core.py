@@ -30,15 +30,22 @@ CONFIGS = {
     "coupled, lanes that do not divide": MemoryConfig(
         width=5, height=1, planes=3, capacity=5, lanes=2, fraction_bits=2
     ),
-    "coupled, one learner": MemoryConfig(
-        width=3, height=2, planes=3, capacity=7, lanes=2, learn_words=2, shared_learner=True
+    "coupled, one learner": MemoryConfig(width=3, height=2, planes=3, capacity=7, lanes=2, learn_words=2, learners=1),
+    "coupled, pairs": MemoryConfig(width=3, height=2, planes=3, capacity=7, lanes=7, learners=2, learn_pairs=True),
+    "independent, one pair and a half": MemoryConfig(
+        width=4, height=3, planes=1, capacity=3, lanes=3, learn_pairs=True, coupled=False
     ),
     "coupled, deep rings": MemoryConfig(width=3, height=2, planes=2, capacity=6, learn_words=3, weight_bits=5),
     "independent, one block": MemoryConfig(
         width=3, height=3, planes=2, capacity=4, lanes=2, learn_words=2, coupled=False
     ),
 }
-SMALL = [CONFIGS["dense, one lane"], CONFIGS["coupled, a pixel a cycle"], CONFIGS["coupled, one learner"]]
+SMALL = [
+    CONFIGS["dense, one lane"],
+    CONFIGS["coupled, a pixel a cycle"],
+    CONFIGS["coupled, one learner"],
+    CONFIGS["coupled, pairs"],
+]
 EXTREMES = {
     "dense, two pixels, one image": dense(width=2, height=1, planes=1, capacity=1, weight_bits=2, fraction_bits=0),
     "factored, two pixels, one image": MemoryConfig(

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from conformance import check_learning, check_recall, random_images
@@ -65,14 +63,10 @@ def test_example_1_on_the_dense_engine():
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("config", "learning", "recalling"),
-    [
-        (PRESETS["icebreaker"].config, 5_000_000, 52_000),
-        (replace(PRESETS["ulx3s"].config, shared_learner=False), 1_200_000, 10_500),
-    ],
-    ids=["icebreaker", "ulx3s with a learner for each plane"],
+    ("preset", "learning", "recalling"), [("icebreaker", 5_000_000, 52_000), ("ulx3s", 1_200_000, 10_500)]
 )
-def test_the_papers_examples(config, learning, recalling):
+def test_the_papers_examples(preset, learning, recalling):
+    config = PRESETS[preset].config
     images = generate(50, (25, 25)) if config.capacity == 50 else tiles.cut(samples.example_3(), (50, 50))
     device = Simulator(MemoryCore(config), recipe=repr(config))
     learnt, cycles = check_learning(device, config, images, config.default_margin(len(images)), iteration_limit=65_535)
