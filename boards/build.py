@@ -8,12 +8,14 @@ from pathlib import Path
 from ..model.errors import GraymemError
 from .design import Design
 from .resources import usage
-from .tools import cache_folder, digest, run_program, run_yosys, source_digest, tool_command, tool_version
+from .tools import cache_folder, digest, remembered, run_program, run_yosys, tool_command, tool_version
 
 ATTEMPTS = 4
 
 # Marked memories are never read at the word being written, so they need no logic to define what that gives.
 SKIP_COLLISION_LOGIC = "setparam -set COLLISION_X_MASK 1'1 a:no_rw_check %m t:$memrd_v2 %i"
+# Amaranth calls an array's element `x[1]`, which Yosys 0.71 takes for a bit of `x` after ABC9, and crashes.
+_HIDE_ELEMENTS = "rename -hide w:*]*"
 
 
 @dataclass(frozen=True)
@@ -64,19 +66,19 @@ class Build:
 
 def synthesise(design: Design, *, cache: bool = True) -> Path:
     """Gives a cache folder that holds the netlist, `top.json`, and the pin constraints."""
-    with cache_folder("recipes", digest("synthesis", repr(design), tool_version("yosys"), source_digest())) as recipe:
-        known = recipe / "folder"
-        if cache and known.is_file() and (Path(known.read_text()) / "top.json").is_file():
-            return Path(known.read_text())
-        files, script = _sources(design)
-        with cache_folder("builds", digest(script, tool_version("yosys"), *files.values())) as folder:
-            if not (cache and (folder / "top.json").is_file()):
-                for name, text in files.items():
-                    (folder / name).write_text(text)
-                run_yosys(script, folder, "synthesising (the first use of each tool adds a minute)")
-                (folder / "draft.json").replace(folder / "top.json")
-        known.write_text(str(folder))
-        return folder
+    recipe = digest("synthesis", repr(design), tool_version("yosys"))
+    return remembered(recipe, lambda: _netlist(design, cache), afresh=not cache).parent
+
+
+def _netlist(design: Design, cache: bool) -> Path:
+    files, script = _sources(design)
+    with cache_folder("builds", digest(script, tool_version("yosys"), *files.values())) as folder:
+        if not (cache and (folder / "top.json").is_file()):
+            for name, text in files.items():
+                (folder / name).write_text(text)
+            run_yosys(script, folder, "synthesising (the first use of each tool adds a minute)")
+            (folder / "draft.json").replace(folder / "top.json")
+        return folder / "top.json"
 
 
 def _sources(design: Design) -> tuple[dict[str, str], str]:
@@ -86,10 +88,7 @@ def _sources(design: Design) -> tuple[dict[str, str], str]:
     plan = platform_for(design.board).prepare(Top(design), emit_src=False)
     files = {name: str(text) for name, text in plan.files.items() if name.endswith((".il", ".pcf", ".lpf"))}
     options = _FLOWS[chip.family].synthesis[bool(usage(design).multipliers)]
-    synthesis = f"synth_{chip.family} {options} -top top"
-    # `keep` has done its work once DSP blocks are packed, and later can crash Yosys 0.71.
-    passes = ["read_rtlil top.il", SKIP_COLLISION_LOGIC, f"{synthesis} -run :map_ram", "setattr -unset keep w:*"]
-    passes.append(f"{synthesis} -run map_ram:")
+    passes = ["read_rtlil top.il", SKIP_COLLISION_LOGIC, _HIDE_ELEMENTS, f"synth_{chip.family} {options} -top top"]
     return files, "\n".join([*passes, "write_json draft.json", ""])
 
 

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -80,7 +80,7 @@ def digest(*parts: str | bytes) -> str:
 
 
 @cache
-def source_digest() -> str:
+def _source_digest() -> str:
     """Changes whenever the same configuration could elaborate to another design."""
     from .. import boards, hw, model
 
@@ -96,3 +96,12 @@ def cache_folder(kind: str, key: str) -> Iterator[Path]:
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "lock"):
         yield folder
+
+
+def remembered(recipe: str, make: Callable[[], Path], *, afresh: bool = False) -> Path:
+    """The cached file that `make` gave for `recipe` with these sources. That spares elaborating it to find its key."""
+    with cache_folder("recipes", digest(recipe, _source_digest())) as folder:
+        note = folder / "made"
+        if afresh or not (note.is_file() and Path(note.read_text()).is_file()):
+            note.write_text(str(make()))
+        return Path(note.read_text())

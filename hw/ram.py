@@ -2,7 +2,8 @@
 
 A platform may supply its own form through a `single_port_ram` or `dual_port_ram` method that returns an
 elaboratable, or None for the plain form. Boards use that for vendor primitives. The simulators use it to
-return junk wherever real RAM is undefined, so that no design comes to rely on it.
+return junk wherever real RAM is undefined, so that no design comes to rely on it. A `ram_cells` method replaces
+just the storage inside the plain form.
 """
 
 from collections.abc import Sequence
@@ -20,8 +21,10 @@ class _Ram(wiring.Component):
         self.depth, self.width, self.lanes, self.init = depth, width, lanes, init
         super().__init__({"read": In(1), "read_data": Out(width), "write": In(lanes), "write_data": In(width), **ports})
 
-    def plain(self, m: Module, read_address: Any, write_address: Any, read: Any, write_data: Any) -> Any:
+    def plain(self, m: Module, platform: Any, read_address: Any, write_address: Any, write_data: Any) -> Any:
         """Add the storage to `m`, and give its read data."""
+        if hasattr(platform, "ram_cells"):
+            return platform.ram_cells(m, self, read_address, write_address, write_data)
         # The attribute lets synthesis leave out logic that would define a read of the word being written.
         m.submodules.cells = cells = memory.Memory(
             shape=self.width, depth=self.depth, init=self.init, attrs={"no_rw_check": 1}
@@ -29,7 +32,7 @@ class _Ram(wiring.Component):
         reader, writer = cells.read_port(), cells.write_port(granularity=self.width // self.lanes)
         m.d.comb += [
             reader.addr.eq(read_address),
-            reader.en.eq(read),
+            reader.en.eq(self.read),
             writer.addr.eq(write_address),
             writer.en.eq(self.write),
             writer.data.eq(write_data),
@@ -50,7 +53,7 @@ class SinglePortRam(_Ram):
         if special := getattr(platform, "single_port_ram", lambda ram: None)(self):
             return special
         m = Module()
-        m.d.comb += self.read_data.eq(self.plain(m, self.address, self.address, self.read, self.write_data))
+        m.d.comb += self.read_data.eq(self.plain(m, platform, self.address, self.address, self.write_data))
         return m
 
 
@@ -68,7 +71,7 @@ class DualPortRam(_Ram):
         if special := getattr(platform, "dual_port_ram", lambda ram: None)(self):
             return special
         m = Module()
-        data = self.plain(m, self.read_address, self.write_address, self.read, self.write_data)
+        data = self.plain(m, platform, self.read_address, self.write_address, self.write_data)
         m.d.comb += self.read_data.eq(data)
         return m
 

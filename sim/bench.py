@@ -53,7 +53,7 @@ class CoreBench(wiring.Component):
         m.d.comb += core.command.payload.eq(word.payload), core.i.payload.eq(word.payload)
         with m.Switch(word.kind):
             with m.Case(Kind.ITEM):
-                m.d.comb += (core.i.valid.eq(offering & busy), self.i.ready.eq(core.i.valid & core.i.ready | ~busy))
+                m.d.comb += core.i.valid.eq(offering & busy), self.i.ready.eq(core.i.valid & core.i.ready | ~busy)
             with m.Case(Kind.COMMAND):
                 m.d.comb += core.command.valid.eq(offering & ~busy)
                 m.d.comb += self.i.ready.eq(core.command.valid & core.command.ready)

@@ -18,7 +18,7 @@ class SimulationPlatform:
         m.d.sync += address.eq(ram.address), defined.eq(ram.read & ~ram.write.any())
         # Scrambling words by their address makes zeroed cells read as junk, with no initial contents to compile.
         write_key, read_key = (0 if ram.init else _junk(place, ram.width) for place in (ram.address, address))
-        stored = ram.plain(m, ram.address, ram.address, ram.read, ram.write_data ^ write_key)
+        stored = ram.plain(m, self, ram.address, ram.address, ram.write_data ^ write_key)
         m.d.comb += ram.read_data.eq(Mux(defined, stored ^ read_key, ~stored))
         return m
 
@@ -27,6 +27,6 @@ class SimulationPlatform:
         collided = Signal(reset_less=True)
         with m.If(ram.read):
             m.d.sync += collided.eq(ram.write.any() & (ram.read_address == ram.write_address))
-        stored = ram.plain(m, ram.read_address, ram.write_address, ram.read, ram.write_data)
+        stored = ram.plain(m, self, ram.read_address, ram.write_address, ram.write_data)
         m.d.comb += ram.read_data.eq(Mux(collided, ~stored, stored))
         return m

@@ -1,6 +1,7 @@
 """graymem as users install it, in a new environment outside the checkout."""
 
 import json
+import shlex
 import shutil
 import subprocess
 import sys
@@ -30,16 +31,10 @@ def test_the_wheel(tmp_path):
     run(sys.executable, "-m", "venv", "environment", folder=tmp_path)
     tools = tmp_path / "environment" / "bin"
 
+    pinned = ["--no-compile", "--constraint", ROOT / "constraints.txt"]
+
     def install(requirement):
-        run(
-            tools / "pip",
-            "install",
-            "--no-compile",
-            "--constraint",
-            ROOT / "constraints.txt",
-            requirement,
-            folder=tmp_path,
-        )
+        run(tools / "pip", "install", *pinned, requirement, folder=tmp_path)
 
     def graymem(command):
         return json.loads(run(tools / "graymem", *command.split(), "--json", folder=tmp_path).stdout)
@@ -52,11 +47,11 @@ def test_the_wheel(tmp_path):
     )
     assert graymem("find i.gidx pictures/1.png")["name"] == "1.png"
     missing = run(tools / "graymem", "recall", "m.gmem", "pictures", "--on", "sim", folder=tmp_path, status=2).stderr
-    assert 'pip install ".[sim]"' in missing
     assert missing.count("\n") == 1
+    run(*shlex.split(missing.partition("; run ")[2]), *pinned, folder=tmp_path)
+    assert graymem("recall m.gmem pictures/2.png --on sim")["name"] == "2.png"
 
     install(f"{wheel}[build]")
-    assert graymem("recall m.gmem pictures/2.png --on sim")["name"] == "2.png"
     assert Path(tmp_path, graymem("export m.gmem")["testbench"]).is_file()
     assert graymem("build icebreaker")["fmax_mhz"] >= 36
     run(tools / "python", "-c", "import model", folder=tmp_path, status=1)

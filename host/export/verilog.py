@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from amaranth.back import rtlil
-
+from ..boards.rtlil import RtlilPlatform, to_rtlil
 from ..boards.tools import run_yosys
 from ..hw.axi import AxiCore
 from ..hw.core import Reply, Request
@@ -62,16 +61,17 @@ def _verilog(wrapped: AxiCore, config: Any, name: str) -> str:
         "hierarchy -top top",
         "proc -norom",
         "flatten",
-        "opt -nodffe -nosdff",
+        "memory_unpack",  # packing again gives every word a first value, which is then made zero
         "memory_collect",
         "setundef -zero -params",
+        "opt -nodffe -nosdff",
         "opt_clean -purge",
         f"rename top \\{name}",
         "write_verilog -noattr core.v",
     ]
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        (folder / "core.il").write_text(rtlil.convert(wrapped, emit_src=False))
+        (folder / "core.il").write_text(to_rtlil(wrapped, RtlilPlatform()))
         run_yosys("\n".join(passes), folder, "writing Verilog")
         body = (folder / "core.v").read_text()
     return f"// graymem: {config.describe()}\n// {config!r}\n`timescale 1ns / 1ps\n{body}"

@@ -1,6 +1,6 @@
 """Matching a memory to gateware."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from ..model.config import MemoryConfig, Network
 from ..model.errors import GraymemError
@@ -8,7 +8,7 @@ from .contents import Contents
 from .storing import bits_needed
 
 MAX_SIMULATED_WEIGHTS = 2**26
-_SIMULATED_LANES = 8  # more would save cycles but not seconds, and take longer to compile
+_LANES, _DENSE_LANES = 4, 8  # more would save cycles but not seconds, and take longer to compile
 
 
 def is_dense(engine: str | None) -> bool | None:
@@ -18,7 +18,7 @@ def is_dense(engine: str | None) -> bool | None:
 
 
 def sized_config(contents: Contents, dense: bool | None) -> MemoryConfig:
-    """Gateware just large enough for `contents`, on the engine that they were stored for unless told."""
+    """Gateware large enough for `contents`, on the engine that they were stored for unless told."""
     network, count, recipe = contents.pictures.network, len(contents.pictures.images), contents.recipe
     dense = recipe.dense if dense is None else dense
     if dense and network.coupled:
@@ -29,14 +29,19 @@ def sized_config(contents: Contents, dense: bool | None) -> MemoryConfig:
             f"{row * network.pixels * network.planes:,} weights are past the simulator's limit of "
             f"{MAX_SIMULATED_WEIGHTS:,}; use smaller images" + ", or the factored engine" * dense
         )
-    # A weight may peak above its final value, but never above its row's total. The floors let like jobs share
-    # one compiled simulator.
+    # A weight may peak above its final value, but never above its row's total. Widths and capacities are
+    # rounded up, so that like jobs share one compiled simulator.
     ample = (
         max(12, int(contents.weights.totals.max()).bit_length() + 1) if dense else max(7, contents.weights.counter_bits)
     )
     bits = recipe.weight_bits if recipe.weight_bits and dense == recipe.dense else ample
-    groups = -(-row // _SIMULATED_LANES)
-    return MemoryConfig(**asdict(network), capacity=count, dense=dense, weight_bits=bits, lanes=-(-row // groups))
+    if dense:
+        lanes = -(-row // -(-row // _DENSE_LANES))
+        return MemoryConfig(**asdict(network), capacity=count, dense=True, weight_bits=bits, lanes=lanes)
+    capacity = min(1 << (count - 1).bit_length(), -(-count // 16) * 16)
+    config = MemoryConfig(**asdict(network), capacity=capacity, weight_bits=bits, lanes=min(capacity, _LANES))
+    # One wide learner takes about as many seconds as a narrow one for each plane, and compiles in half the time.
+    return replace(config, learners=1, learn_words=min(config.groups, 4)) if network.coupled else config
 
 
 def check_network(network: Network, config: MemoryConfig) -> None:

@@ -154,7 +154,7 @@ def test_bad_input_gets_one_line(graymem, stored, words, message):
 def test_a_missing_extra_is_named_with_its_command(graymem, pictures, monkeypatch):
     monkeypatch.setitem(sys.modules, "pillow_heif", None)
     Path("phone.heic").touch()
-    assert 'pip install ".[heic]"' in graymem("store", "phone.heic", "-o", "m.gmem", status=2)
+    assert 'pip install "graymem[heic]"' in graymem("store", "phone.heic", "-o", "m.gmem", status=2)
 
 
 @pytest.mark.parametrize("command", COMMANDS)

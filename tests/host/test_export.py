@@ -26,8 +26,9 @@ def simulate(tool, name="graymem_core"):
     "options",
     [
         "--size 5x3 --images 5 --lanes 2",
-        "--size 3x3 --images 7 --lanes 2 --learn-words 2 --shared-learner --levels 8 --weight-bits 3",
+        "--size 3x3 --images 7 --lanes 2 --learn-words 2 --learners 1 --levels 8 --weight-bits 3",
         "--size 3x4 --images 3 --lanes 3 --independent --levels 256 --fraction-bits 5 --step-shift 8",
+        "--size 3x2 --images 5 --lanes 5 --learners 2 --learn-pairs",
         "--size 5x2 --images 3 --lanes 3 --engine dense --weight-bits 7",
     ],
 )
