@@ -75,41 +75,47 @@ class Dynamics:
         return np.asarray(sums)
 
     def run(self, starts: Array, *, step_limit: int = STEP_LIMIT, trace: bool = False) -> list[Outcome]:
-        """Recall from (probes, planes, pixels) of states. A layer at rest stays so, so all step together."""
+        """Recall from (probes, planes, pixels) of states. A layer at rest stays so, so all step together.
+
+        Most probes that never settle swing between two states, and then it is known where the limit finds them.
+        """
         check_range("step_limit", step_limit, 0, MAX_STEP_LIMIT)
         network = self._network
         states = starts.reshape(len(starts), network.layers, -1).swapaxes(0, 1).astype(self._counters.dtype)
-        overlaps = self.overlaps(states)
+        earlier, overlaps = states, self.overlaps(states)
         first_overlaps = overlaps.sum(axis=0, dtype=np.int64)
         probes = np.arange(len(starts))
-        still = np.zeros(states.shape[:2], bool)
+        still, swinging = np.zeros(states.shape[:2], bool), np.zeros(len(starts), bool)
         paths = [[start] for start in starts]
         outcomes: dict[int, Outcome] = {}
 
         for sweep in range(step_limit + 1):
             on_pattern = overlaps == self._full_overlap
             settled = (still | (on_pattern.any(axis=2) & self._proven)).all(axis=0)
-            ended = settled | (sweep == step_limit)
+            ended = settled | swinging | (sweep == step_limit)
             for place in np.flatnonzero(ended).tolist():
                 probe = int(probes[place])
                 fits = np.flatnonzero(on_pattern[:, place].all(axis=0) & settled[place])
                 candidate = int(fits[0]) if len(fits) else None
-                steps = sweep - int(still[:, place].all())
+                steps = sweep - int(still[:, place].all()) if settled[place] else step_limit
+                path = paths[probe] + paths[probe][-2:] * ((steps - sweep) // 2) if trace else None
                 outcomes[probe] = Outcome(
                     from_planes(states[:, place].reshape(network.planes, -1)),
                     steps,
                     bool(settled[place]),
                     candidate,
                     self._lead(first_overlaps[probe], candidate),
-                    np.array(paths[probe][: steps + 1], np.int16) if trace else None,
+                    None if path is None else np.array(path[: steps + 1], np.int16),
                 )
             if ended.all():
                 break
             if ended.any():
-                probes, states, overlaps = probes[~ended], states[:, ~ended], overlaps[:, ~ended]
+                probes, states, earlier, overlaps = probes[~ended], *(x[:, ~ended] for x in (states, earlier, overlaps))
             updated = saturating_update(states, self.sums(states, overlaps), network)
             still = np.equal(updated, states).all(axis=2)
-            states, overlaps = updated, self.overlaps(updated)
+            in_phase = sweep > 0 and (step_limit - sweep) % 2 == 1
+            swinging = np.equal(updated, earlier).all(axis=(0, 2)) if in_phase else np.zeros(len(probes), bool)
+            earlier, states, overlaps = states, updated, self.overlaps(updated)
             for place, probe in enumerate(probes.tolist() if trace else ()):
                 paths[probe].append(states[:, place].reshape(network.planes, -1).astype(np.int16))
         return [outcomes[probe] for probe in range(len(starts))]

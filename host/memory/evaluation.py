@@ -45,7 +45,8 @@ def nearest_neighbour(images: Levels, probes: Levels, known: Mask | None, power:
         gaps = np.maximum(flat, probe) - np.minimum(flat, probe)
         if known is not None:
             gaps *= known[number].ravel()
-        nearest.append((gaps.astype(np.uint16) ** power).sum(axis=1, dtype=np.int64).argmin())
+        terms = gaps if power == 1 else np.multiply(gaps, gaps, dtype=np.uint16)
+        nearest.append(terms.sum(axis=1, dtype=np.int64).argmin())
     return np.array(nearest)
 
 

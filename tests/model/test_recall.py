@@ -18,7 +18,7 @@ def test_recall_follows_the_contract(seed, planes, coupled, fraction_bits, step_
     network = Network(
         width=3, height=2, planes=planes, coupled=coupled, fraction_bits=fraction_bits, step_shift=step_shift
     )
-    rng, limit = np.random.default_rng(seed), 6
+    rng, limit = np.random.default_rng(seed), 6 + seed % 2
     images = rng.integers(network.levels, size=(6, 2, 3), dtype=np.uint8)
     weights = learn(to_patterns(images[:3], network), margin, iteration_limit=20).weights
     starts = start_states(images.reshape(6, -1), rng.random((6, 6)) < 0.9, network)
@@ -35,7 +35,7 @@ def test_recall_follows_the_contract(seed, planes, coupled, fraction_bits, step_
                 if taken == limit:
                     settled = False
                     break
-                before, state = (state, fixed_point_step(weights.dense(layer), state, fraction_bits, step_shift))
+                before, state = state, fixed_point_step(weights.dense(layer), state, fraction_bits, step_shift)
                 if (before == state).all():
                     break
             finals.append(state)
@@ -79,3 +79,13 @@ def test_without_proof_a_stored_image_needs_a_sweep():
 def test_graded_start_halves_each_plane():
     states = start_states(np.array([[10, 0]], np.uint8), None, Network(width=2, height=1), graded=True)
     assert states[0].tolist() == [[1, -1], [2, -2], [4, -4], [8, -8]]
+
+
+@pytest.mark.parametrize("limit", [2, 3, 8, 9, 65_535])
+def test_a_swinging_state_is_where_the_limit_finds_it(limit):
+    network = Network(width=2, height=1, planes=1, step_shift=0)
+    weights = learn([[1, 1]], 5).weights  # each neuron copies the other
+    (outcome,) = Dynamics(weights, network).run(np.array([[[8, -8]]]), step_limit=limit, trace=True)
+    assert (outcome.steps, outcome.settled) == (limit, False)
+    assert outcome.trajectory[:, 0, 0].tolist() == [8 * (-1) ** step for step in range(limit + 1)]
+    assert outcome.pixels.tolist() == [1 - limit % 2, limit % 2]
