@@ -45,7 +45,7 @@ def read_archive(path: PathLike, kind: str) -> Iterator[tuple[dict[str, Any], di
         members = {name: _member(archive, name) for name in [_HEADER, *header["arrays"]]}
         if _digest(members) != _member(archive, _DIGEST):
             raise ValueError("wrong checksum")
-        yield (header["fields"], {name: _array(members[name], **form) for name, form in header["arrays"].items()})
+        yield header["fields"], {name: _array(members[name], **form) for name, form in header["arrays"].items()}
 
 
 def archive_kind(path: PathLike) -> str:

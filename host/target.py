@@ -55,7 +55,12 @@ class Target:
         return of_kind(preset_named(self.preset).config, kind, f"the preset {self.preset}")
 
 
+_MODEL = Target()
+
+
 def as_target(on: Any, preset: str | None = None) -> Target:
+    if on == "model" and preset is None:
+        return _MODEL
     if not isinstance(on, Target):
         return Target(on, preset)
     return on if preset is None else Target(on.on, preset, on.vcd, on.baud)

@@ -1,6 +1,6 @@
 """Array types, and the check on arrays that come from users."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,7 +10,7 @@ from .errors import GraymemError
 Array = NDArray[Any]
 Levels = NDArray[np.uint8]
 Mask = NDArray[np.bool_]
-Seed = int | np.random.Generator
+Seed: TypeAlias = "int | np.random.Generator"  # quoted, as loading numpy.random takes a tenth of start-up
 
 
 def as_array(values: ArrayLike, what: str) -> Array:

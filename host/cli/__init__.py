@@ -45,6 +45,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             subparser.add_argument("--json", action="store_true", help="print one JSON object for each result")
             chosen = subparser
     if not words or words[0] not in COMMANDS:
+        from importlib.metadata import version
+
+        parser.add_argument("--version", action="version", version=f"graymem {version('graymem')}")
         parser.parse_args(words[:1])
     try:
         with shown_by(progress_display):

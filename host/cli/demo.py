@@ -2,7 +2,10 @@
 
 import importlib
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
+from ..drawing import check_sheet
+from ..output import check_outputs
 from .common import add_output, add_seed
 
 
@@ -14,4 +17,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    return int(importlib.import_module(f".demo_{arguments.system}", __package__).run(arguments))
+    output = arguments.output or Path("graymem-demo.png")
+    check_sheet(output)
+    check_outputs([output], force=arguments.force or arguments.output is None)
+    importlib.import_module(f".demo_{arguments.system}", __package__).show(arguments, output)
+    return 0

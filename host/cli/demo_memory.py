@@ -8,13 +8,12 @@ import numpy as np
 
 from .. import samples
 from ..boards.presets import PRESETS
-from ..drawing import Cell, check_sheet, write_sheet
+from ..drawing import Cell, write_sheet
 from ..images import to_pixels
 from ..memory import ImageMemory, Recalled
 from ..model import damage, tiles
 from ..model.arrays import Levels, Mask
 from ..model.errors import GraymemError
-from ..output import check_outputs
 from ..reproduce.method import PaperMemory
 from .common import note, report
 
@@ -22,10 +21,7 @@ _PRESET, _SIGMA, _PAPER_DELTA = "ulx3s", 1.7, 800
 _TILE, _GRID = (50, 50), (4, 4)
 
 
-def run(arguments: Namespace) -> int:
-    output = arguments.output or Path("graymem-demo.png")
-    check_sheet(output)
-    check_outputs([output], force=arguments.force or arguments.output is None)
+def show(arguments: Namespace, output: Path) -> None:
     pictures = samples.example_3()
     probes = damage.gaussian(pictures, _SIGMA, seed=arguments.seed)
     where = {"on": arguments.on, "preset": _PRESET}
@@ -61,7 +57,6 @@ def run(arguments: Namespace) -> int:
         lines.append(f"the median tile took {median:,} cycles: {median / clock:.0f} microseconds")
         lines.append("every counter, pixel and step count equals the model's")
     report(arguments, record, "\n".join([*lines, f"wrote {output}"]))
-    return 0
 
 
 def _check_against_model(results: Sequence[Recalled], expected: Sequence[Recalled]) -> None:

@@ -13,6 +13,7 @@ from ..model.config import Network
 from ..model.errors import GraymemError, check_range
 from ..model.learning import MAX_ITERATION_LIMIT
 from ..model.weights import Weights, to_patterns
+from ..names import new_names
 from ..output import PathLike
 
 
@@ -43,8 +44,7 @@ class Pictures:
     names: tuple[str, ...]
 
     def __post_init__(self) -> None:
-        if len(self.names) != len(self.whole) or not all(isinstance(name, str) for name in self.names):
-            raise GraymemError(f"give a list of names, with one string for each of the {len(self.whole):,} images")
+        new_names(self.names, len(self.whole), ())
         self.network.check_count(len(self.whole) * self.tiles_each)
         self.whole.flags.writeable = False
 
@@ -105,7 +105,7 @@ class Contents:
             try:
                 network = Network(**fields["network"])
                 whole = as_levels(arrays["images"], network.levels, "images")
-                pictures, recipe = (Pictures(network, whole, tuple(fields["names"])), Recipe(**fields["recipe"]))
+                pictures, recipe = Pictures(network, whole, tuple(fields["names"])), Recipe(**fields["recipe"])
                 check_range("margin", fields["margin"], 1, 2**32 - 1)
                 check_range("iterations", fields["iterations"], 1, recipe.iteration_limit)
             except GraymemError as error:

@@ -7,7 +7,7 @@ import numpy as np
 from ..model.arrays import Array
 from ..model.config import ITERATION_LIMIT, Status
 from ..model.errors import GraymemError
-from ..model.learning import Learnt, learn
+from ..model.learning import Learnt, learn, width_option
 from ..model.progress import activity
 from ..model.weights import Weights, gram, to_patterns
 from .contents import Contents, Pictures, Recipe
@@ -25,7 +25,7 @@ def store(pictures: Pictures, recipe: Recipe) -> Contents:
     _refuse_contradictions(pictures, patterns)
 
     wanted = recipe.margin or pictures.network.default_margin(count)
-    widths = {"weight_bits" if recipe.dense else "counter_bits": recipe.weight_bits}
+    widths = width_option(recipe.dense, recipe.weight_bits)
     exact = Fraction(wanted)
     with activity("learning"):
         while True:

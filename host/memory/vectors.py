@@ -13,7 +13,7 @@ from ..hw.memory_core import MemoryCore
 from ..model import damage
 from ..model.arrays import Array, Levels
 from ..model.config import MemoryConfig, Status
-from ..model.learning import learn
+from ..model.learning import learn, width_option
 from ..model.plasma import generate
 from ..model.recall import Dynamics, start_states
 from ..model.weights import Weights, to_patterns
@@ -32,8 +32,8 @@ def core_and_vectors(config: MemoryConfig, contents: Contents | None = None) -> 
 
     images = generate(min(_IMAGES, config.capacity), config.size, config.levels)
     margin = config.default_margin(len(images))
-    widths = {"weight_bits" if config.dense else "counter_bits": config.weight_bits}
-    learnt = learn(to_patterns(images, config), margin, iteration_limit=_ITERATIONS, give_up=False, **widths)
+    widths = width_option(config.dense, config.weight_bits)
+    learnt = learn(to_patterns(images, config), margin, iteration_limit=_ITERATIONS, **widths)
     *preparation, learning = requests.store(config, images) + requests.learn(len(images), margin, _ITERATIONS)
     exchanges = [(request, _reply(timing.store_cycles(config, _IMAGES))) for request in preparation]
     cycles = 2 * timing.learning_cycles(config, learnt)

@@ -19,7 +19,7 @@ from ..model.plasma import generate
 from ..model.recall import Dynamics, start_states
 from ..model.weights import to_patterns
 from ..plotting import line_chart
-from .method import PaperMemory, Tables, percent
+from .method import PaperMemory, Rows, Tables, percent
 
 _CAPACITY_ITERATIONS = 2000
 
@@ -41,10 +41,10 @@ def run(folder: Path, seed: int, quick: bool) -> Tables:
 
     sets = [samples.photographs(32, (50, 50), seed=seed + number) for number in range(1 if quick else 4)]
     yield "Recall against counter and weight bits, %: coupled planes, one run", _against_width(sets, seed)
-    yield ("Recall against state bits and step, %: coupled planes, one run, sigma 3.4", _against_arithmetic(sets, seed))
+    yield "Recall against state bits and step, %: coupled planes, one run, sigma 3.4", _against_arithmetic(sets, seed)
 
 
-def _capacity(seed: int, quick: bool) -> list[dict[str, Any]]:
+def _capacity(seed: int, quick: bool) -> Rows:
     rows = []
     for count in (16, 64, 96) if quick else (8, 16, 32, 48, 64, 96, 128, 192, 256, 384):
         images, row = generate(count, (8, 8), seed=seed), {"images": count, "images_per_pixel": count / 64}
@@ -61,7 +61,7 @@ def _capacity(seed: int, quick: bool) -> list[dict[str, Any]]:
     return rows
 
 
-def _against_noise(sets: list[Levels], levels: int, seed: int, quick: bool) -> list[dict[str, Any]]:
+def _against_noise(sets: list[Levels], levels: int, seed: int, quick: bool) -> Rows:
     rng = np.random.default_rng(seed)
     papers = [PaperMemory(images, None, levels=levels) for images in sets]
     memories = [ImageMemory.learn(images, levels) for images in sets]
@@ -81,7 +81,7 @@ def _against_noise(sets: list[Levels], levels: int, seed: int, quick: bool) -> l
     return rows
 
 
-def _against_width(sets: list[Levels], seed: int) -> list[dict[str, Any]]:
+def _against_width(sets: list[Levels], seed: int) -> Rows:
     rows = []
     for bits in (2, 3, 4, 5, 6, 7):
         rng, memories = np.random.default_rng(seed), []
@@ -100,7 +100,7 @@ def _against_width(sets: list[Levels], seed: int) -> list[dict[str, Any]]:
     return rows
 
 
-def _against_arithmetic(sets: list[Levels], seed: int) -> list[dict[str, Any]]:
+def _against_arithmetic(sets: list[Levels], seed: int) -> Rows:
     """At the default step nearly every state saturates at once; small steps are where state bits could matter."""
     memories = [PaperMemory(images, None, coupled=True) for images in sets]
     probes = [damage.gaussian(images, 3.4, seed=seed) for images in sets]

@@ -10,7 +10,7 @@ from ..model import damage, tiles
 from ..model.arrays import Levels
 from ..model.plasma import generate
 from ..plotting import line_chart, new_figure, save_figure
-from .method import PaperMemory, Tables, percent
+from .method import PaperMemory, Rows, Tables, percent
 
 # δ: the largest |w|, its bits, and the iterations.
 _TABLE_1 = {
@@ -58,7 +58,7 @@ def run(folder: Path, seed: int, quick: bool) -> Tables:
     yield "2003, section III: % recalled with Gray and with plain binary planes, delta 500", rows
 
     yield from _example_3(seed)
-    yield ("2003, section IV: gray-level histograms, 256 levels (median of 12 images)", _histograms(folder, seed))
+    yield "2003, section IV: gray-level histograms, 256 levels (median of 12 images)", _histograms(folder, seed)
 
 
 def _learning_row(memories: list[PaperMemory], delta: int, printed: dict[int, Any]) -> dict[str, Any]:
@@ -93,7 +93,7 @@ def _example_3(seed: int) -> Tables:
     yield "2003, Example 3: tiles recalled of 32, and the most steps (the limit is 64)", rows
 
 
-def _histograms(folder: Path, seed: int) -> list[dict[str, Any]]:
+def _histograms(folder: Path, seed: int) -> Rows:
     size = (200, 200)
     kinds: dict[str, Levels] = {
         "plain plasma": generate(12, size, 256, seed=seed, holes=0),

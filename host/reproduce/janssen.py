@@ -1,6 +1,5 @@
 """The 1990 paper's experiment, and what it left open: regularisation, a verdict, and shifts and scales."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +10,13 @@ from ..model.arrays import Array, Levels
 from ..plotting import new_figure, save_figure
 from ..recognizer import Found, Recognizer, plots
 from ..recognizer.trial import DAMAGES, POSES, SIZE, Trial, noise_frames
-
-Rows = list[dict[str, Any]]
+from .method import Rows, Tables
 
 # The paper's figure 5 and footnotes 3 and 4.
 _PAPER = {"local": {"ones": 588, "coded": 196}, "global": {"ones": 390, "coded": 130}}
 
 
-def run(folder: Path, seed: int, quick: bool) -> Iterator[tuple[str, Rows]]:
+def run(folder: Path, seed: int, quick: bool) -> Tables:
     """Give each table with its title, and draw the plots into `folder`."""
     trial = Trial.make(*((18, 40) if quick else (450, 2000)), seed=seed)
     recognizers = {

@@ -13,7 +13,8 @@ from ..model.learning import learn
 from ..model.recall import Dynamics, start_states
 from ..model.weights import to_patterns
 
-Tables = Iterator[tuple[str, list[dict[str, Any]]]]
+Rows = list[dict[str, Any]]
+Tables = Iterator[tuple[str, Rows]]
 
 _ITERATION_LIMIT = 3000
 

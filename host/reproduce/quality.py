@@ -16,7 +16,7 @@ from ..model.arrays import Levels
 from ..model.config import Network
 from ..model.weights import to_patterns
 from ..plotting import bar_chart
-from .method import Tables, percent
+from .method import Rows, Tables, percent
 
 _EVERY_DAMAGE = [*DAMAGES.values(), *map(noise, (0.5, 8, 12, 30))]
 
@@ -122,7 +122,7 @@ def _strangers(name: str, pairs: list[tuple[Levels, Levels]], rng: np.random.Gen
     results = []
     for stored, others in pairs:
         results += ImageMemory.learn(stored).recall(np.concatenate([others, damage.gaussian(others, 1.7, seed=rng)]))
-    settled, matched = (sum(r.candidate is not None for r in results), sum(r.verdict == "match" for r in results))
+    settled, matched = sum(r.candidate is not None for r in results), sum(r.verdict == "match" for r in results)
     return {
         "probes": name,
         "count": len(results),
@@ -131,7 +131,7 @@ def _strangers(name: str, pairs: list[tuple[Levels, Levels]], rng: np.random.Gen
     }
 
 
-def _thresholds(pairs: list[tuple[Levels, Levels]], rng: np.random.Generator) -> list[dict[str, Any]]:
+def _thresholds(pairs: list[tuple[Levels, Levels]], rng: np.random.Generator) -> Rows:
     """The share accepted by `lead` alone, as a core with no host decides."""
     leads: dict[str, list[int]] = {}
     for stored, others in pairs:

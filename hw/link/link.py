@@ -42,7 +42,7 @@ class SerialLink(wiring.Component):
         fixed = MAGIC + bytes([VERSION, len(describe(core.config))]) + self._receive_bytes.to_bytes(4, "little")
         identity = Cat(_constant(fixed), fingerprint, _constant(describe(core.config)))
         queue = ReceiveQueue(self._receive_bytes)
-        decoder, parser, encoder = (CobsDecoder(), RequestParser(payload_bits(core.i)), CobsEncoder(TRANSMIT_BYTES))
+        decoder, parser, encoder = CobsDecoder(), RequestParser(payload_bits(core.i)), CobsEncoder(TRANSMIT_BYTES)
         trailer = Cat(core.result.payload, C(0, -payload_bits(core.result) % 8), cycles, parser.status, C(0, 6))
         replier = ReplyWriter(item_bits=payload_bits(core.o), identity_bits=len(identity), trailer_bits=len(trailer))
 

@@ -34,7 +34,7 @@ class ReceiveQueue(wiring.Component):
         m = Module()
         m.submodules.ring = ring = DualPortRam(depth=self._depth, width=8)
         head = Signal(range(self._depth))
-        m.d.comb += (ring.write.eq(self.i.valid), ring.write_address.eq(head), ring.write_data.eq(self.i.payload))
+        m.d.comb += ring.write.eq(self.i.valid), ring.write_address.eq(head), ring.write_data.eq(self.i.payload)
         with m.If(self.i.valid):
             m.d.sync += head.eq(head + 1)
         drain(m, ring, head, self.o)

@@ -7,6 +7,7 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ...model.config import ITERATION_LIMIT, STEP_LIMIT, MemoryConfig, Status
+from ..command_states import report_status, take_command
 from ..core import COMMAND
 from ..pipeline import delayed, delayed_flag
 from .commands import Op
@@ -50,17 +51,8 @@ class Dispatcher(wiring.Component):
         done, abort = delayed(m, self.done), delayed(m, self.abort)
         succeeded = delayed(m, self.run[Op.LEARN] & (self.outcome == Status.OK))
 
-        with m.FSM():
-            with m.State("idle"):
-                m.d.comb += self.command.ready.eq(1)
-                m.d.sync += command.eq(self.command.payload), self.clear.eq(1)
-                with m.If(self.command.valid):
-                    m.next = "measure"
-            with m.State("measure"):
-                m.next = "check"
-            with m.State("check"):
-                m.d.comb += checking.eq(1)
-                m.next = "obey"
+        with m.FSM() as fsm:
+            take_command(m, self.command, command, while_idle=[self.clear.eq(1)])
             with m.State("obey"):
                 m.d.sync += self.status.payload.eq(Mux(allowed, Status.OK, Status.REFUSED))
                 m.next = "drain"
@@ -78,13 +70,8 @@ class Dispatcher(wiring.Component):
                     m.next = "stop"
             with m.State("stop"):
                 m.next = "drain"
-            with m.State("drain"):
-                with m.If(self.drained):
-                    m.next = "report"
-            with m.State("report"):
-                m.d.comb += self.status.valid.eq(1)
-                with m.If(self.status.ready):
-                    m.next = "idle"
+            report_status(m, self.status, self.drained)
+        m.d.comb += checking.eq(fsm.ongoing("check"))
         return m
 
     def _allowed(self, m: Module, command: Any) -> Value:

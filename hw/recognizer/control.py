@@ -9,6 +9,7 @@ from amaranth.lib.wiring import In, Out
 
 from ...model.config import Status
 from ...model.recognizer.config import RecognizerConfig
+from ..command_states import report_status, take_command
 from ..core import COMMAND
 from ..pipeline import delayed
 from .commands import BATCH_BITS, GIVES_CODES, STORES, TAKES_CODES, Op
@@ -47,15 +48,7 @@ class Control(wiring.Component):
         shrinks, finished = keeps & delayed(m, differs), self.done & delayed(m, to_do == 1)
 
         with m.FSM():
-            with m.State("idle"):
-                m.d.comb += self.command.ready.eq(1)
-                m.d.sync += command.eq(self.command.payload)
-                with m.If(self.command.valid):
-                    m.next = "measure"
-            with m.State("measure"):
-                m.next = "check"
-            with m.State("check"):
-                m.next = "obey"
+            take_command(m, self.command, command)
             with m.State("obey"):
                 m.d.sync += status.eq(Mux(allowed | keeps, Status.OK, Status.REFUSED))
                 m.d.comb += self.empty.eq(shrinks)
@@ -74,13 +67,7 @@ class Control(wiring.Component):
                     m.d.sync += self.clear.eq(1), self.taking.eq(0)
                     m.d.sync += status.eq(Mux(finished, Status.OK, Status.ABORTED))
                     m.next = "drain"
-            with m.State("drain"):
-                with m.If(self.drained):
-                    m.next = "report"
-            with m.State("report"):
-                m.d.comb += self.status.valid.eq(1)
-                with m.If(self.status.ready):
-                    m.next = "idle"
+            report_status(m, self.status, self.drained)
         return m
 
     def _decode(self, m: Module, command: Any) -> tuple[Value, Value]:

@@ -81,7 +81,7 @@ class Probe(wiring.Component):
         m.d.sync += closed.eq((closed | self.taken) & ~self.release)
         m.d.sync += padding.eq((padding | self.taken) & ~(shift & last_lane & last_word))
 
-        packed, symbol = (Signal(config.word_bits, reset_less=True), delayed(m, Mux(padding, 0, self.i.payload)))
+        packed, symbol = Signal(config.word_bits, reset_less=True), delayed(m, Mux(padding, 0, self.i.payload))
         with m.If(delayed_flag(m, shift)):
             m.d.sync += packed.eq(Cat(packed[config.symbol_bits :], symbol))
         m.submodules.ram = ram = DualPortRam(depth=config.words, width=config.word_bits)

@@ -15,7 +15,7 @@ from ..arrays import Array, Levels, exact_float
 from .config import ACTIVITY_BITS, Encoding
 
 COEFFICIENT_BITS = 3  # and a sign
-SIGMA, WAVELENGTH = (1 / 3, 11 / 12)  # in windows; longer waves bear noise better, and shorter ones a covered half
+SIGMA, WAVELENGTH = 1 / 3, 11 / 12  # in windows; longer waves bear noise better, and shorter ones a covered half
 BRIGHTNESS_SHIFT = 7
 
 

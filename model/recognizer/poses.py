@@ -44,7 +44,7 @@ def find_pose(look: Callable[[list[Pose]], Sequence[tuple[int, int]]], encoding:
     seen: dict[Pose, tuple[int, int]] = {}
 
     def change(pose: Pose) -> tuple[float, ...]:
-        return (abs(pose.x) / encoding.stride, abs(pose.y) / encoding.stride, abs(pose.percent - 100) / MAX_PERCENT)
+        return abs(pose.x) / encoding.stride, abs(pose.y) / encoding.stride, abs(pose.percent - 100) / MAX_PERCENT
 
     def leaders(poses: Iterable[Pose]) -> list[Pose]:
         if fresh := sorted({pose for pose in poses if max(change(pose)) <= 1} - seen.keys()):

@@ -52,4 +52,4 @@ def _tables(encoding: Encoding) -> tuple[Array, Array, Array, Array, Array]:
     overlaps, symbols = symbol_overlaps(encoding).astype(float), np.arange(encoding.symbols)
     telling = symbols % encoding.orientations != blank_orientations(encoding)[:, None]
     places = np.arange(encoding.hypercolumns) * len(symbols)
-    return (overlaps, overlaps.diagonal()[1:], np.ones(len(symbols) - 1), places, symbols * telling * len(symbols))
+    return overlaps, overlaps.diagonal()[1:], np.ones(len(symbols) - 1), places, symbols * telling * len(symbols)

@@ -58,7 +58,7 @@ def measure(count, side, frame_count):
             for number, image in enumerate(stack):
                 write_image(Path(folder, name, f"{number}.png"), image, levels)
         column = [run(command, folder) for command in COMMANDS]
-    memory, recognizer, probes = (ImageMemory.learn(images), Recognizer.learn(frames), damage.gaussian(images, 1.7))
+    memory, recognizer, probes = ImageMemory.learn(images), Recognizer.learn(frames), damage.gaussian(images, 1.7)
     calls = [lambda: ImageMemory.learn(images), lambda: memory.recall(probes[0]), lambda: memory.recall(probes)]
     calls += [lambda: Recognizer.learn(frames), lambda: recognizer.find(frames[0])]
     return column + [f"{timed(call, 0.3)[0] * 1e3:.2f} ms" for call in calls]

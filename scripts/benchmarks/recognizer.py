@@ -3,17 +3,16 @@
 The peers get our filters and our pooling, and our own code for the step from activities to bits.
 """
 
-import argparse
 import timeit
 import tracemalloc
 
 import cv2
 import faiss
 import numpy as np
+from measure import show
 from scipy import signal
 from skimage import filters
 
-from graymem.cli.common import report_table
 from graymem.model.recognizer import coding, mapping, memory
 from graymem.model.recognizer.config import Encoding
 from graymem.recognizer import Recognizer
@@ -140,25 +139,10 @@ def large_memory(trial, patterns):
     return recognizer, [{"task": task, "method": key, "megabytes": round(n / 1e6)} for key, n in sizes.items()]
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--json", action="store_true", help="print one JSON object for each row")
-    parser.add_argument("--quick", action="store_true", help="fewer probes, and 10,000 patterns for 100,000")
-    arguments = parser.parse_args()
-    cv2.setNumThreads(1)
-
-    trial = Trial.make(450, 3136 - 450)
-    probes = trial.probes("noise 10%")[: 10 if arguments.quick else 100]
-    recognizer, codes = Recognizer.learn(trial.frames), coding.encode(probes, ENCODING)
-    large, sizes = large_memory(trial, 10_000 if arguments.quick else 100_000)
-    report_table(
-        arguments,
-        frame_to_answer(recognizer, trial.frames, probes)
-        + search_alone(recognizer.codes, codes)
-        + search_alone(large.codes, codes)
-        + sizes,
-    )
-
-
-if __name__ == "__main__":
-    main()
+cv2.setNumThreads(1)
+trial = Trial.make(450, 3136 - 450)
+probes = trial.probes("noise 10%")[:100]
+recognizer, codes = Recognizer.learn(trial.frames), coding.encode(probes, ENCODING)
+large, sizes = large_memory(trial, 100_000)
+searches = search_alone(recognizer.codes, codes) + search_alone(large.codes, codes)
+show("The recognizer and its peers", frame_to_answer(recognizer, trial.frames, probes) + searches + sizes)

@@ -42,6 +42,7 @@ def test_a_planned_design_routes_with_the_blocks_planned():
     assert built.used.items() >= planned.items()
 
 
+@pytest.mark.filterwarnings("ignore::amaranth.hdl.UnusedElaboratable")
 @pytest.mark.skipif(not shutil.which("iverilog"), reason="needs Icarus Verilog")
 @pytest.mark.parametrize("built", [SMALL, replace(SMALL, strength=12)], ids=["right", "wrong"])
 def test_exported_verilog_passes_its_testbench_only_if_right(built, tmp_path):
