@@ -1,5 +1,6 @@
 """The experiments of Costantini, Casali and Perfetti (2003), beside the figures that they printed."""
 
+import itertools
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ _TABLE_2 = {100: (23.9, 9, 119), 250: (38.5, 10, 146), 800: (88.3, 11, 433)}
 _EXAMPLE_2 = {100: "a few", 500: "about 98"}
 # δ and σ: the images recalled of 32, and the most steps.
 _EXAMPLE_3 = {(100, 1): (24, 56), (250, 1): (32, 7), (250, 1.7): (14, 47), (800, 1.7): (32, 10)}
+_STAND_INS = ("chelsea.png", "coffee.png", "motorcycle_left.png")
 _NOISES = {"rounded": False, "truncated": True}
 
 
@@ -57,7 +59,7 @@ def run(folder: Path, seed: int, quick: bool) -> Tables:
     line_chart(folder / "2003-coding.png", rows, "sigma", list(rows[0])[1:], "% recalled", "Gray against binary coding")
     yield "2003, section III: % recalled with Gray and with plain binary planes, delta 500", rows
 
-    yield from _example_3(seed)
+    yield from _example_3(seed, quick)
     yield "2003, section IV: gray-level histograms, 256 levels (median of 12 images)", _histograms(folder, seed)
 
 
@@ -76,21 +78,26 @@ def _share(memories: list[PaperMemory], sigma: float, truncate: bool, seed: int)
     return percent(sum(back), sum(len(memory.images) for memory in memories))
 
 
-def _example_3(seed: int) -> Tables:
-    images = tiles.cut(samples.example_3(), (50, 50))
-    memories = {delta: PaperMemory(images, delta) for delta in _TABLE_2}
-    yield (
-        "2003, Table II: two photographs as 32 tiles",
-        [_learning_row([m], delta, _TABLE_2) for delta, m in memories.items()],
-    )
-    rows = []
-    for (delta, sigma), (recalled, most_steps) in _EXAMPLE_3.items():
-        row = {"delta": delta, "sigma": sigma, "paper": recalled, "paper_steps": most_steps}
-        for name, truncate in _NOISES.items():
-            final, steps = memories[delta].recall(damage.gaussian(images, sigma, seed=seed, truncate=truncate))
-            row |= {name: int((final == images).all(axis=(1, 2)).sum()), f"{name}_steps": int(steps.max())}
-        rows.append(row)
-    yield "2003, Example 3: tiles recalled of 32, and the most steps (the limit is 64)", rows
+def _example_3(seed: int, quick: bool) -> Tables:
+    """The paper's two photographs may not be shipped, and the figures depend much on which stand in for them."""
+    learning, recalling = [], []
+    for pair in [samples.EXAMPLE_3, *itertools.combinations(_STAND_INS, 2)][: 1 if quick else None]:
+        pictures = {"pictures": ", ".join(Path(name).stem for name in pair)}
+        images = tiles.cut(np.stack([samples.photograph(name, (200, 200)) for name in pair]), (50, 50))
+        memories = {delta: PaperMemory(images, delta) for delta in _TABLE_2}
+        learning += [pictures | _learning_row([memory], delta, _TABLE_2) for delta, memory in memories.items()]
+        recalling += [pictures | _recall_row(memories[delta], delta, sigma, seed) for delta, sigma in _EXAMPLE_3]
+    yield "2003, Table II: two photographs as 32 tiles", learning
+    yield "2003, Example 3: tiles recalled of 32, and the most steps (the limit is 64)", recalling
+
+
+def _recall_row(memory: PaperMemory, delta: int, sigma: float, seed: int) -> dict[str, Any]:
+    recalled, most_steps = _EXAMPLE_3[delta, sigma]
+    row = {"delta": delta, "sigma": sigma, "paper": recalled, "paper_steps": most_steps}
+    for name, truncate in _NOISES.items():
+        final, steps = memory.recall(damage.gaussian(memory.images, sigma, seed=seed, truncate=truncate))
+        row |= {name: int((final == memory.images).all(axis=(1, 2)).sum()), f"{name}_steps": int(steps.max())}
+    return row
 
 
 def _histograms(folder: Path, seed: int) -> Rows:

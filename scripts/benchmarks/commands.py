@@ -5,6 +5,8 @@ import subprocess
 import sys
 import tempfile
 import time
+import tracemalloc
+from functools import partial
 from pathlib import Path
 
 from measure import show, timed
@@ -27,9 +29,26 @@ COMMANDS = [
     "export m.gmem",
     "recall m.gmem probes/0.png --on sim",
     "recall m.gmem probes/2.png --on sim",
+    "store pictures -o n.gmem --on sim",
     "index frames -o i.gidx",
     "find i.gidx frames/0.png",
     "find i.gidx frames/0.png --search",
+    "find i.gidx frames/0.png --on sim",
+    "find i.gidx frames/2.png --on sim",
+]
+CALLS = [
+    "ImageMemory.learn(images)",
+    "memory.recall(probes[0])",
+    "memory.recall(probes)",
+    "memory.save(file)",
+    "ImageMemory.load(file)",
+    "memory.remove(len(images) - 1), memory.add(images[-1])",
+    "Recognizer.learn(frames)",
+    "recognizer.find(frames[0])",
+    "recognizer.find(frames[0], search=True)",
+    "recognizer.remove(len(frames) - 1), recognizer.add(frames[-1])",
+    "recognizer.save(file)",
+    "Recognizer.load(file)",
 ]
 
 # A child's peak counts from its parent's size at the fork, so a small go-between starts the command.
@@ -50,6 +69,17 @@ def run(command, folder):
     return f"{time.perf_counter() - start:.2f} s, {int(done.stdout) // 1024} MB"
 
 
+def call(text, names):
+    """The memory is what the call itself allocates."""
+    job = partial(eval, compile(text, "call", "eval"), globals(), names)
+    seconds, _ = timed(job, 0.3)
+    tracemalloc.start()
+    job()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return f"{float(f'{seconds * 1e3:.2g}'):,g} ms, {peak / 2**20:.1f} MB"
+
+
 def measure(count, side, frame_count):
     images = samples.photographs(count, (side, side), seed=7, sources=SOURCES)
     frames = samples.photographs(frame_count, (128, 128), 256, seed=7, sources=SOURCES)
@@ -57,15 +87,11 @@ def measure(count, side, frame_count):
         for name, stack, levels in (("pictures", images, 16), ("frames", frames, 256)):
             for number, image in enumerate(stack):
                 write_image(Path(folder, name, f"{number}.png"), image, levels)
-        column = [run(command, folder) for command in COMMANDS]
-    memory, recognizer, probes = ImageMemory.learn(images), Recognizer.learn(frames), damage.gaussian(images, 1.7)
-    calls = [lambda: ImageMemory.learn(images), lambda: memory.recall(probes[0]), lambda: memory.recall(probes)]
-    calls += [lambda: Recognizer.learn(frames), lambda: recognizer.find(frames[0])]
-    return column + [f"{timed(call, 0.3)[0] * 1e3:.2f} ms" for call in calls]
+        names = {"images": images, "frames": frames, "probes": damage.gaussian(images, 1.7), "file": Path(folder, "f")}
+        names |= {"memory": ImageMemory.learn(images), "recognizer": Recognizer.learn(frames)}
+        return {command: run(command, folder) for command in COMMANDS} | {text: call(text, names) for text in CALLS}
 
 
-labels = [f"`{command}`" for command in COMMANDS]
-labels += ["`ImageMemory.learn`", "`recall`, one", "`recall`, all", "`Recognizer.learn`", "`find`, one"]
 columns = {name: measure(*job) for name, job in JOBS.items()}
-rows = [{"": label} | {name: column[row] for name, column in columns.items()} for row, label in enumerate(labels)]
-show("Commands and calls (the first `--on sim` compiles)", rows)
+rows = [{"": f"`{row}`"} | {name: column[row] for name, column in columns.items()} for row in COMMANDS + CALLS]
+show("Commands and calls (the first `--on sim` of each core compiles it)", rows)

@@ -1,16 +1,19 @@
-"""Each preset: routed resources and clock, and for the memories simulated cycles and the time through the link."""
+"""Each preset: routed resources and clock, simulated cycles and time through the link, and a CPU on the same job."""
 
 import numpy as np
 from measure import show, timed
 
-from graymem import ImageMemory, MemoryConfig, damage, generate, samples
+from graymem import ImageMemory, MemoryConfig, Recognizer, damage, generate, samples
 from graymem.boards.build import build
 from graymem.boards.presets import PRESETS
+from graymem.hw.cores import core_for
 from graymem.hw.memory_timing import step_cycles
+from graymem.hw.recognizer.commands import Op
+from graymem.hw.recognizer.requests import request
 from graymem.model import tiles
+from graymem.recognizer.trial import Trial
+from graymem.sim import Simulator
 from graymem.sim.board import SimulatedBoard
-
-LINK_PROBES = 16
 
 
 def routed(name, design):
@@ -18,20 +21,32 @@ def routed(name, design):
     return {"preset": name, **built.used, "clock_MHz": built.clock_mhz, "Fmax_MHz": built.fmax_mhz}
 
 
-def simulated(name, design):
+def through_the_link(design, ask, batch, bits):
+    """The time for each of a batch, on a board that is already loaded, and how much of it the pixels need."""
+    board = SimulatedBoard(design)
+    ask(batch[0], on=board)
+    start = board.cycles
+    ask(batch, on=board)
+    microseconds = (board.cycles - start) / len(batch) / design.clock_mhz
+    pixels_alone = batch[0].size * bits / 8 * 10 / design.baud * 1e6
+    return {"with_link_us": round(microseconds), "pixels,_%_of_line": round(100 * pixels_alone / microseconds)}
+
+
+def on_the_cpu(ask, probes):
+    return round(np.median([timed(lambda probe=probe: ask(probe), 0.02)[0] for probe in probes]) * 1e6)
+
+
+def memory_row(name, design):
     """Recall is one run of the network at σ = 1.7, or at 0.5 with the paper's independent planes."""
     config = design.config
     images = tiles.cut(samples.example_3(), config.size) if name == "ulx3s" else generate(config.capacity, config.size)
     probes = damage.gaussian(images, 0.5 if config.dense else 1.7)
     memory = ImageMemory.learn(images, on="sim", preset=name)
-    cycles = np.median([result.cycles for result in memory.recall(probes, on="sim", preset=name, retry=False)])
 
-    board, batch = SimulatedBoard(design), np.resize(probes, (LINK_PROBES, *probes.shape[1:]))
-    memory.recall(images[0], on=board)
-    start = board.cycles
-    memory.recall(batch, on=board, retry=False)
-    linked = (board.cycles - start) / LINK_PROBES / design.clock_mhz
-    pixels_alone = config.pixels * config.planes / 8 * 10 / design.baud * 1e6
+    def recall(probe, **where):
+        return memory.recall(probe, retry=False, **where)
+
+    cycles = np.median([result.cycles for result in recall(probes, on="sim", preset=name)])
     return {
         "preset": name,
         "learn_cycles": memory.cycles,
@@ -39,17 +54,31 @@ def simulated(name, design):
         "CPU_learn_ms": round(timed(lambda: ImageMemory.learn(images, preset=name))[0] * 1e3, 1),
         "recall_cycles": int(cycles),
         "recall_us": round(cycles / design.clock_mhz),
-        "CPU_recall_us": round(
-            np.median([timed(lambda p=p: memory.recall(p, retry=False), 0.02)[0] for p in probes]) * 1e6
-        ),
+        "CPU_recall_us": on_the_cpu(recall, probes),
         "step,_%_of_bandwidth": round(100 * config.words / step_cycles(config), 1),
-        "with_link_us": round(linked),
-        "pixels,_%_of_line": round(100 * pixels_alone / linked),
+        **through_the_link(design, recall, np.resize(probes, (50, *probes.shape[1:])), config.planes),
     }
 
 
+def recognizer_row(name, design):
+    """The memory is full. A search is a MATCH, which also takes the code in and gives the best out."""
+    config, trial = design.config, Trial.make(450, design.config.capacity - 450)
+    recognizer, probes = Recognizer.learn(trial.frames), trial.probes("noise 10%")[:4]
+    jobs = [(Op.UPLOAD, recognizer.codes), (Op.MATCH, recognizer.codes[:1]), (Op.FIND, probes[:1])]
+    with Simulator(core_for(config), recipe=repr(config)) as core:
+        _, search, frame = core.run([request(config, *job) for job in jobs])
+    return {
+        "preset": name,
+        "frame_cycles": frame.cycles,
+        "frame_us": round(frame.cycles / design.clock_mhz),
+        "CPU_frame_us": on_the_cpu(recognizer.find, probes),
+        "search_cycles": search.cycles,
+        "search,_%_of_bandwidth": round(100 * config.depth / search.cycles, 1),
+        **through_the_link(design, recognizer.find, probes, 8),
+    }
+
+
+memories = {name: design for name, design in PRESETS.items() if isinstance(design.config, MemoryConfig)}
 show("Presets, routed", [routed(*preset) for preset in PRESETS.items()])
-show(
-    "Memory presets, simulated",
-    [simulated(*preset) for preset in PRESETS.items() if isinstance(preset[1].config, MemoryConfig)],
-)
+show("Memory presets, simulated", [memory_row(*preset) for preset in memories.items()])
+show("Recognizer presets, simulated", [recognizer_row(*item) for item in PRESETS.items() if item[0] not in memories])
