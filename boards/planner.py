@@ -1,11 +1,12 @@
 """Which memory fits which board."""
 
 import bisect
+import itertools
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from typing import Any
 
-from ..model.config import MAX_IMAGES, MAX_PIXELS, MemoryConfig, Network
+from ..model.config import COUNTER_BITS, DENSE_BITS, MAX_IMAGES, MAX_PIXELS, MemoryConfig, Network
 from ..model.errors import GraymemError, check_range
 from .catalog import BOARDS, Board, board_named
 from .design import Design
@@ -16,26 +17,33 @@ from .resources import usage
 _USABLE_CELLS = {"ice40": 0.86, "ecp5": 0.6}
 _ROUTABLE_CELLS = 28_000
 _DENSE_PACKING = 0.9
-_WIDTHS = {False: (7,), True: (12, 10, 8)}  # ample for photographs, by `dense`
+_WIDTHS = {False: (COUNTER_BITS,), True: (DENSE_BITS, 10, 8)}  # by `dense`
 _BAUDS = (3_000_000, 1_000_000, 115_200, 9_600)
 _MOST_LANES = 64
+_SHORT_ROW = 24
 _PAIRS_FROM = 17  # images, at which G needs a second tier of an ECP5's small RAMs anyway
 
 
-def shortfalls(design: Design) -> list[str]:
-    """What the chip has too little of. Presets have been routed, and need no estimate of their logic."""
+def _demands(design: Design) -> dict[str, tuple[int, int]]:
+    """What it needs, and what the chip has. Presets have been routed, and need no estimate of their logic."""
     chip, used = design.board.chip, usage(design)
     routed = any((preset.board.chip, preset.config) == (chip, design.config) for preset in PRESETS.values())
     packing = _DENSE_PACKING if getattr(design.config, "dense", False) else 1
-    limits = {
+    usable = min(int(chip.cells * _USABLE_CELLS[chip.family] * packing), _ROUTABLE_CELLS)
+    return {
         "block RAMs": (used.block_rams, chip.block_rams),
         "SPRAMs": (used.sprams, chip.sprams),
-        "logic cells": (
-            0 if routed else used.cells,
-            min(int(chip.cells * _USABLE_CELLS[chip.family] * packing), _ROUTABLE_CELLS),
-        ),
+        "logic cells": (0 if routed else used.cells, usable),
     }
-    return [f"{need:,} {name} of {have:,}" for name, (need, have) in limits.items() if need > have]
+
+
+def shortfalls(design: Design) -> list[str]:
+    """What the chip has too little of."""
+    return [f"{need:,} {name} of {have:,}" for name, (need, have) in _demands(design).items() if need > have]
+
+
+def _fullness(design: Design) -> float:
+    return max(need / have for need, have in _demands(design).values() if have)
 
 
 def best_design(
@@ -54,8 +62,9 @@ def best_design(
         same = (config.network, config.dense, config.weight_bits, config.lanes)
         if same == (network, dense, weight_bits or config.weight_bits, lanes or config.lanes):
             return preset
-    for bits in (weight_bits,) if weight_bits else _WIDTHS[dense]:
-        for config in _candidates(network, count, dense, bits, lanes):
+    widths = (weight_bits,) if weight_bits is not None else _WIDTHS[dense]
+    for bits, capacity in itertools.product(widths, [count] if dense else _capacities(count)):
+        for config in _candidates(network, capacity, dense, bits, lanes):
             if config.table_bits > board.chip.ram_bits:
                 break
             if not shortfalls(design := _on_board(board, config)):
@@ -77,7 +86,8 @@ def plan_for(
     options: dict[str, Any] = {"dense": dense, "weight_bits": weight_bits}
     if design := best_design(chosen, network, count, dense=dense, weight_bits=weight_bits, lanes=lanes):
         return design
-    *_, leanest = _candidates(network, count, dense, weight_bits or _WIDTHS[dense][-1], lanes)
+    tried = _candidates(network, count, dense, weight_bits or _WIDTHS[dense][-1], lanes)
+    closest = min((_on_board(chosen, config) for config in tried), key=_fullness)
     nearest = []
     if lanes and (design := best_design(chosen, network, count, **options)):
         nearest.append(f"--lanes {design.config.lanes}")
@@ -91,9 +101,9 @@ def plan_for(
         for name, other in BOARDS.items()
         if other.chip != chosen.chip and best_design(other, network, count, **options)
     ][:1]
-    lacking = " and ".join(shortfalls(_on_board(chosen, leanest)))
+    lacking = " and ".join(shortfalls(closest))
     raise GraymemError(
-        f"{leanest.describe()} does not fit {chosen.name}: it needs {lacking}. "
+        f"{closest.config.describe()} does not fit {chosen.name}: it needs {lacking}. "
         f"What fits: {'; '.join(nearest) or 'fewer images, at fewer levels'}"
     )
 
@@ -124,12 +134,17 @@ def _fits(board: Board, network: Network, count: int, dense: bool, weight_bits: 
     return best_design(board, network, count, dense=dense, weight_bits=weight_bits) is not None
 
 
+def _capacities(count: int) -> list[int]:
+    """Room to spare can take less logic, as a short row's rings go into flip-flops and a longer one's into RAM."""
+    return [count, *range(count + 2 - count % 2, _SHORT_ROW + 1, 2)]
+
+
 def _candidates(network: Network, count: int, dense: bool, bits: int, lanes: int | None) -> Iterator[MemoryConfig]:
     """From the most lanes to the fewest, each with the least that learning can do with."""
     row = network.pixels if dense else count
     useful = {-(-row // -(-row // most)) for most in range(1, min(row, _MOST_LANES) + 1)}
     fewest = 1 if network.coupled else network.planes
-    for number in [lanes] if lanes else sorted(useful, reverse=True):
+    for number in [lanes] if lanes is not None else sorted(useful, reverse=True):
         yield MemoryConfig(
             **asdict(network), capacity=count, dense=dense, weight_bits=bits, lanes=number, learners=fewest
         )

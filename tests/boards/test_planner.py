@@ -55,6 +55,12 @@ def test_the_largest_size_fits_and_keeps_up_with_its_line(board, planes, count, 
         assert dense or design.config.groups < design.divisor * planes * 10 / 8
 
 
+@pytest.mark.parametrize("board", ["icebreaker", "hx8k"])
+def test_fewer_images_never_have_to_be_smaller(board):
+    widths = [planner.largest_size(BOARDS[board], Network(width=400, height=300), n).width for n in range(1, 34)]
+    assert widths == sorted(widths, reverse=True)
+
+
 def test_a_job_that_a_preset_holds_gets_the_preset():
     assert planner.plan_for("icesugar", Network(width=25, height=25), 30) == replace(
         PRESETS["icebreaker"], board=BOARDS["icesugar"]
@@ -84,6 +90,7 @@ def test_from_pictures_to_a_plan_and_a_memory_that_fits(graymem):
 
 def test_plan_lists_the_presets_and_what_a_board_holds(graymem):
     assert [row["preset"] for row in graymem("plan")] == list(PRESETS)
+    assert [row["images"] for row in graymem("plan", "hx8k")] == [8]
     sides = [int(row["size"].split("x")[0]) for row in graymem("plan", "--board", "hx8k")]
     assert sides == sorted(sides, reverse=True)
     assert sides[0] >= 16
