@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .images import read_image as read_image
     from .images import read_mask as read_mask
+    from .images import read_probe as read_probe
     from .images import write_image as write_image
     from .memory import ImageMemory as ImageMemory
     from .memory import Recalled as Recalled
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 # Each name is imported when first used, so that a command starts with only what it needs.
 _HOMES = {
-    **dict.fromkeys(["read_image", "read_mask", "write_image"], "images"),
+    **dict.fromkeys(["read_image", "read_mask", "read_probe", "write_image"], "images"),
     **dict.fromkeys(["ImageMemory", "Recalled"], "memory"),
     **dict.fromkeys(["evaluate", "noise_tolerance"], "memory.evaluation"),
     **dict.fromkeys(["Found", "Recognizer"], "recognizer"),

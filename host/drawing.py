@@ -10,6 +10,7 @@ from .images import to_pixels
 from .model.arrays import Array, Levels
 from .model.errors import GraymemError
 from .model.gray import from_planes
+from .names import printable
 from .output import PathLike, replacing
 
 # 8-bit pixels, and a caption. A caption that starts with "!" marks a failure.
@@ -37,7 +38,7 @@ def write_sheet(path: PathLike, rows: Sequence[Sequence[Cell]], side: int = 150)
         for column, (pixels, caption) in enumerate(cells):
             left, top = _GAP + column * pitch[0], _GAP + row * pitch[1]
             sheet.paste(Image.fromarray(pixels).resize(size, Image.Resampling.BOX), (left, top + _CAPTION))
-            text = " ".join(caption.removeprefix("!").split())[:200]
+            text = printable(" ".join(caption.removeprefix("!").split()))[:200]
             while len(text) > 4 and font.getlength(text) > pitch[0] - _GAP / 2:
                 text = text[:-4] + "..."
             pen.text((left, top), text, _ALARM if caption.startswith("!") else "black", font)

@@ -47,8 +47,23 @@ def read_image(path: PathLike, size: Size | None = None, levels: int = 16) -> Le
 
 def read_mask(path: PathLike, size: Size | None = None) -> Mask:
     """Where a picture is light. After scaling, a pixel counts only if all that went into it was light."""
-    light = np.asarray(_decode(Path(path), 2)) >= 128
-    return np.equal(_scaled(Image.fromarray(light.astype(np.float32)), size), 1)
+    return np.equal(_averaged(_light(path), size), 1)
+
+
+def read_probe(path: PathLike, mask: PathLike, size: Size | None = None, levels: int = 16) -> tuple[Levels, Mask]:
+    """A picture with pixels missing, and which are known, for `recall`.
+
+    Shrinking leaves few pixels whole if the holes are scattered. Each then becomes the mean of its known part.
+    """
+    planes_for(levels)
+    picture, light = _decode(Path(path), levels), _light(mask)
+    pixels = _scaled(picture, size)
+    shares = _averaged(light, pixels.shape[::-1])
+    whole = shares == 1
+    if light.shape != picture.size[::-1] or 2 * whole.mean() >= shares.mean():
+        return to_levels(pixels, levels), whole
+    means = _averaged(np.asarray(picture) * light, size) / np.where(shares, shares, 1)
+    return to_levels(np.where(whole, pixels, np.rint(means)), levels), shares > 0
 
 
 def write_image(path: PathLike, image: ArrayLike, levels: int = 16) -> None:
@@ -63,6 +78,10 @@ def write_image(path: PathLike, image: ArrayLike, levels: int = 16) -> None:
             np.save(file, array)
         else:
             Image.fromarray(to_pixels(array, levels)).save(file, _LOSSLESS.get(suffix, "WEBP"), lossless=True)
+
+
+def is_picture_name(path: Path) -> bool:
+    return bool(suffix := path.suffix.lower()) and (suffix in READABLE or suffix in Image.registered_extensions())
 
 
 def writable_suffix(path: PathLike) -> str:
@@ -102,6 +121,14 @@ def names_for(paths: list[Path], taken: Iterable[str] = ()) -> list[str]:
     for path in paths:
         places.setdefault(path.name, set()).add(path)
     return [path.name if len(places[path.name]) == 1 else str(path) for path in paths]
+
+
+def _light(path: PathLike) -> Mask:
+    return np.asarray(_decode(Path(path), 2)) >= 128
+
+
+def _averaged(values: Array, size: Any) -> Array:
+    return _scaled(Image.fromarray(values.astype(np.float32)), size)
 
 
 def _scaled(picture: Image.Image, size: Size | None) -> Array:

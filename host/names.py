@@ -38,3 +38,8 @@ def kept_after_removing(images: str | int | Iterable[str | int], names: Sequence
     if not keep.any():
         raise GraymemError("that would remove every image; make a new file instead")
     return keep
+
+
+def printable(text: str) -> str:
+    """File names may hold control characters, or bytes that are no text. Those are spelt out."""
+    return "".join(char if char.isprintable() or char == "\n" else ascii(char)[1:-1] for char in text)

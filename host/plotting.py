@@ -1,5 +1,6 @@
 """Plots. They need the `plot` extra."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,8 @@ def check_plot(path: PathLike) -> str:
 
 def save_figure(figure: Any, path: PathLike) -> None:
     kind = check_plot(path)
-    with replacing(path) as file:
+    with replacing(path) as file, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in another script is drawn as boxes
         figure.savefig(file, format=kind, dpi=100)
 
 

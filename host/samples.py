@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from .images import Size, read_image, to_levels
-from .model.arrays import Levels, Seed
+from .model.arrays import Levels, Seed, generator
 from .model.errors import require
 
 # Defaults are chosen on the first group alone, so that figures from the second are not flattered.
@@ -37,7 +37,7 @@ def photographs(
     count: int, size: Size, levels: int = 16, *, seed: Seed = 0, sources: Sequence[str] = HELD_OUT
 ) -> Levels:
     """(count, height, width): views at random places, each a quarter to three quarters of its source's side."""
-    rng = np.random.default_rng(seed)
+    rng = generator(seed)
     views = []
     for number in range(count):
         source = _source(sources[number % len(sources)])

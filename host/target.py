@@ -29,6 +29,10 @@ class Target:
     def __post_init__(self) -> None:
         if self.vcd is not None and self.on != "sim":
             raise GraymemError("waveforms come from the simulator; add --on sim")
+        if not isinstance(self.on, str | os.PathLike) and not hasattr(self.on, "write"):
+            raise GraymemError(f"`on` is 'model', 'sim', a port's name or an open port, not {self.on!r}")
+        if self.baud is not None and not self.is_board:
+            raise GraymemError("a baud rate is for a board; add --on PORT, or leave it out")
 
     @property
     def is_model(self) -> bool:

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .errors import GraymemError
+from .errors import GraymemError, check_range
 
 Array = NDArray[Any]
 Levels = NDArray[np.uint8]
@@ -26,7 +26,7 @@ def as_levels(values: ArrayLike, levels: int, what: str) -> Levels:
     if array.dtype.kind not in "biuf":
         raise GraymemError(f"{what} must be an array of numbers; read_image() makes one from a file")
     if array.size == 0:
-        raise GraymemError(f"{what} is empty")
+        raise GraymemError(f"{what}: the array is empty")
     if array.dtype.kind == "f" and not np.array_equal(array, np.rint(array)):
         raise GraymemError(
             f"{what} holds values that are not whole numbers; "
@@ -42,6 +42,12 @@ def as_levels(values: ArrayLike, levels: int, what: str) -> Levels:
         )
         raise GraymemError(f"{what} holds {low:g}..{high:g}, outside the levels 0..{levels - 1}; {remedy}")
     return array.astype(np.uint8, copy=False)
+
+
+def generator(seed: Seed) -> "np.random.Generator":
+    if not isinstance(seed, np.random.Generator):
+        check_range("seed", seed, 0, 2**128)
+    return np.random.default_rng(seed)
 
 
 def exact_float(bound: float) -> type[np.floating[Any]]:

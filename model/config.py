@@ -13,6 +13,7 @@ MAX_ENTRIES = 2**28  # images × pixels × planes
 ITERATION_LIMIT = 65_535  # the default, and the most that gateware counts to
 STEP_LIMIT = 64
 MAX_STEP_LIMIT = 65_535
+COUNTER_BITS, DENSE_BITS = 7, 12  # ample for photographs
 
 
 class Status(IntEnum):
@@ -117,7 +118,7 @@ class MemoryConfig(Network):
 
     capacity: int
     dense: bool = False
-    weight_bits: int = 7
+    weight_bits: int = COUNTER_BITS
     lanes: int = 1
     learn_words: int = 1
     learners: int = 0

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Levels, Mask, Seed, as_levels
+from .arrays import Levels, Mask, Seed, as_levels, generator
 from .errors import GraymemError
 
 
@@ -14,7 +14,7 @@ def gaussian(images: ArrayLike, sigma: float, levels: int = 16, *, seed: Seed = 
     if not 0 <= sigma < math.inf:
         raise GraymemError(f"sigma must be zero or more, not {sigma}")
     clean = as_levels(images, levels, "the image")
-    noise = np.random.default_rng(seed).normal(0, sigma * levels / 16, clean.shape)
+    noise = generator(seed).normal(0, sigma * levels / 16, clean.shape)
     return np.clip(clean + (np.trunc if truncate else np.rint)(noise), 0, levels - 1).astype(np.uint8)
 
 
@@ -22,7 +22,7 @@ def salt_and_pepper(images: ArrayLike, share: float, levels: int = 16, *, seed: 
     """Turn `share` of the pixels black or white."""
     _check_share(share)
     clean = as_levels(images, levels, "the image")
-    draw = np.random.default_rng(seed).random(clean.shape)
+    draw = generator(seed).random(clean.shape)
     return np.where(draw < share, (draw < share / 2) * (levels - 1), clean).astype(np.uint8)
 
 
@@ -30,7 +30,7 @@ def black_out(images: ArrayLike, share: float, levels: int = 16, *, seed: Seed =
     """Black out a rectangle of the image's own shape and `share` of its area, at a random place."""
     _check_share(share)
     spoilt = as_levels(images, levels, "the image").copy()
-    rng = np.random.default_rng(seed)
+    rng = generator(seed)
     height, width = spoilt.shape[-2:]
     rows, columns = round(height * math.sqrt(share)), round(width * math.sqrt(share))
     for image in spoilt.reshape(-1, height, width):
@@ -43,7 +43,7 @@ def drop_pixels(images: ArrayLike, share: float, levels: int = 16, *, seed: Seed
     """Lose `share` of the pixels. Gives the images, black where lost, and the mask of what is still known."""
     _check_share(share)
     clean = as_levels(images, levels, "the image")
-    known = np.random.default_rng(seed).random(clean.shape) >= share
+    known = generator(seed).random(clean.shape) >= share
     return clean * known, known
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .arrays import Array, Levels, Seed
+from .arrays import Array, Levels, Seed, generator
 from .errors import check_range
 from .gray import planes_for
 
@@ -30,7 +30,7 @@ def generate(count: int, size: tuple[int, int], levels: int = 16, *, seed: Seed 
     check_range("count", count, 1, 2**20)
     for side in size:
         check_range("a side", side, 1, 4097)
-    rng = np.random.default_rng(seed)
+    rng = generator(seed)
     images = np.empty((count, size[1], size[0]), np.uint8)
     for image in images:
         scene = plasma(*size, rng)

@@ -86,7 +86,7 @@ class Dynamics:
         first_overlaps = overlaps.sum(axis=0, dtype=np.int64)
         probes = np.arange(len(starts))
         still, swinging = np.zeros(states.shape[:2], bool), np.zeros(len(starts), bool)
-        paths = [[start] for start in starts]
+        paths = [[start] if trace else [] for start in starts]
         outcomes: dict[int, Outcome] = {}
 
         for sweep in range(step_limit + 1):
@@ -94,19 +94,10 @@ class Dynamics:
             settled = (still | (on_pattern.any(axis=2) & self._proven)).all(axis=0)
             ended = settled | swinging | (sweep == step_limit)
             for place in np.flatnonzero(ended).tolist():
-                probe = int(probes[place])
-                fits = np.flatnonzero(on_pattern[:, place].all(axis=0) & settled[place])
-                candidate = int(fits[0]) if len(fits) else None
+                probe, fits = int(probes[place]), on_pattern[:, place].all(axis=0)
                 steps = sweep - int(still[:, place].all()) if settled[place] else step_limit
-                path = paths[probe] + paths[probe][-2:] * ((steps - sweep) // 2) if trace else None
-                outcomes[probe] = Outcome(
-                    from_planes(states[:, place].reshape(network.planes, -1)),
-                    steps,
-                    bool(settled[place]),
-                    candidate,
-                    self._lead(first_overlaps[probe], candidate),
-                    None if path is None else np.array(path[: steps + 1], np.int16),
-                )
+                ending = states[:, place], steps, bool(settled[place]), fits
+                outcomes[probe] = self._outcome(*ending, first_overlaps[probe], paths[probe])
             if ended.all():
                 break
             if ended.any():
@@ -119,6 +110,14 @@ class Dynamics:
             for place, probe in enumerate(probes.tolist() if trace else ()):
                 paths[probe].append(states[:, place].reshape(network.planes, -1).astype(np.int16))
         return [outcomes[probe] for probe in range(len(starts))]
+
+    def _outcome(self, state: Array, steps: int, settled: bool, fits: Mask, first: Array, path: list[Array]) -> Outcome:
+        """`fits` are the images that `state` equals. A `path` that is short of `steps` was cut off while swinging."""
+        candidate = int(fits.argmax()) if settled and fits.any() else None
+        swings = path[-2:] * ((steps + 1 - len(path)) // 2)
+        trajectory = np.array([*path, *swings][: steps + 1], np.int16) if path else None
+        pixels = from_planes(state.reshape(self._network.planes, -1))
+        return Outcome(pixels, steps, settled, candidate, self._lead(first, candidate), trajectory)
 
     def _lead(self, overlaps: Array, candidate: int | None) -> int:
         """A lone image leads a rival of overlap zero, as does one whose rivals all lie below zero."""

@@ -48,6 +48,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         from importlib.metadata import version
 
         parser.add_argument("--version", action="version", version=f"graymem {version('graymem')}")
+        if words[:1] == ["--json"]:
+            parser.error("--json goes after the command")
         parser.parse_args(words[:1])
     try:
         with shown_by(progress_display):
@@ -55,7 +57,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again at exit
     except (GraymemError, OSError, MemoryError) as error:
-        print(f"graymem: error: {error or 'out of memory'}", file=sys.stderr)
+        print(f"graymem: error: {str(error) or 'out of memory'}", file=sys.stderr)
     except KeyboardInterrupt:
         print("graymem: interrupted", file=sys.stderr)
+    except Exception:  # Python's own status would be 1, which here means that there was no match
+        sys.excepthook(*sys.exc_info())
     return 2

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from ..images import Size
 from ..model.errors import GraymemError
+from ..names import printable
 from ..target import Target
 
 T = TypeVar("T")
@@ -56,10 +57,15 @@ def target_of(arguments: Namespace) -> Target:
     return Target(arguments.on, arguments.preset, arguments.vcd, arguments.baud)
 
 
-def refuse_options(arguments: Namespace, names: tuple[str, ...], source: str) -> None:
-    for name in names:
-        if getattr(arguments, name):
-            raise GraymemError(f"{source} already fixes --{name.replace('_', '-')}; leave that out")
+def given(arguments: Namespace, names: Iterable[str]) -> dict[str, Any]:
+    """Those of the options that the user gave."""
+    values = {name: getattr(arguments, name, None) for name in names}
+    return {name: value for name, value in values.items() if value is not None and value is not False}
+
+
+def refuse_options(arguments: Namespace, names: Iterable[str], source: str) -> None:
+    for name in given(arguments, names):
+        raise GraymemError(f"{source} already fixes --{name.replace('_', '-')}; leave that out")
 
 
 def report(arguments: Namespace, record: Mapping[str, Any], text: str) -> None:
@@ -97,7 +103,6 @@ def progress(items: Sequence[T], label: str) -> Iterable[T]:
 
 
 def _printable(text: str) -> str:
-    """File names may hold control characters, or letters that the terminal's encoding lacks."""
-    shown = "".join(char if char.isprintable() or char == "\n" else ascii(char)[1:-1] for char in text)
+    """Also spells out letters that the terminal's encoding lacks."""
     encoding = sys.stdout.encoding or "utf-8"
-    return shown.encode(encoding, "backslashreplace").decode(encoding)
+    return printable(text).encode(encoding, "backslashreplace").decode(encoding)

@@ -11,15 +11,15 @@ from ..boards.design import Design
 from ..boards.planner import plan_for, shortfalls
 from ..boards.presets import PRESETS, preset_named
 from ..memory.contents import Contents
-from ..memory.fitting import check_fit, is_dense
-from ..memory.storing import bits_needed
+from ..memory.fitting import bits_for, check_engine, check_fit, is_dense
 from ..model.errors import GraymemError
 from ..model.recognizer.config import Encoding
 from ..recognizer import Recognizer, planning
-from .common import refuse_options
-from .learning import add_network, network_of
+from .common import given, refuse_options
+from .learning import ENGINE_OPTIONS, NETWORK_OPTIONS, add_network, network_of
 
-_SHAPING = ("size", "images", "levels", "independent", "engine", "weight_bits", "lanes")
+LEARNER_OPTIONS = ("learn_words", "learners", "learn_pairs")
+CORE_OPTIONS = (*NETWORK_OPTIONS, *ENGINE_OPTIONS, "lanes", *LEARNER_OPTIONS)
 
 
 def add_core(parser: ArgumentParser) -> None:
@@ -41,7 +41,7 @@ def preset_of(arguments: Namespace) -> Design | None:
     if arguments.source is None or (arguments.source not in PRESETS and Path(arguments.source).exists()):
         return None
     preset = preset_named(arguments.source)
-    refuse_options(arguments, _SHAPING, "a preset")
+    refuse_options(arguments, (*CORE_OPTIONS, "images"), "a preset")
     return preset
 
 
@@ -49,26 +49,25 @@ def index_of(arguments: Namespace) -> tuple[Encoding, int] | None:
     """If the source is an index file: its encoding, and how many patterns the gateware must hold."""
     if arguments.source is None or archive_kind(arguments.source) != "index":
         return None
-    refuse_options(arguments, tuple(name for name in _SHAPING if name != "images"), "an index file")
+    refuse_options(arguments, CORE_OPTIONS, "an index file")
     recognizer = Recognizer.load(arguments.source)
     return recognizer.encoding, max(arguments.images or 0, len(recognizer))
 
 
 def job_of(arguments: Namespace) -> tuple[dict[str, Any], Contents | None]:
     """The planner's arguments, from a memory file or from the options."""
-    job = {"dense": bool(is_dense(arguments.engine)), "weight_bits": arguments.weight_bits, "lanes": arguments.lanes}
+    job = {"dense": bool(is_dense(arguments.engine)), **given(arguments, ("weight_bits", "lanes"))}
     if arguments.source is None:
         if arguments.size is None or arguments.images is None:
             raise GraymemError("name a preset or a memory file, or give --size and --images")
         return job | {"network": network_of(arguments, arguments.size), "count": arguments.images}, None
-    refuse_options(arguments, ("size", "levels", "independent"), "a memory file")
+    refuse_options(arguments, NETWORK_OPTIONS, "a memory file")
     contents = Contents.load(arguments.source)
     recipe, dense = contents.recipe, job["dense"] if arguments.engine else contents.recipe.dense
-    # A weight may peak above its final value while the chip learns, so it gets a bit to spare.
-    ample = max(bits_needed(contents.weights, dense) + dense, 10 if dense else 7)
-    bits = arguments.weight_bits or (recipe.weight_bits if recipe.dense == dense else None) or ample
+    check_engine(contents.pictures.network, dense)
     count = max(arguments.images or recipe.capacity or 0, len(contents.pictures.images))
-    return job | {"network": contents.pictures.network, "count": count, "dense": dense, "weight_bits": bits}, contents
+    stored = {"network": contents.pictures.network, "count": count, "dense": dense}
+    return {"weight_bits": bits_for(contents, dense)} | job | stored, contents
 
 
 def planned(arguments: Namespace, board: str | None) -> Design:

@@ -3,18 +3,15 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..images import READABLE
 from ..memory import ImageMemory
 from ..memory.evaluation import evaluate
 from ..output import check_outputs
 from ..plotting import bar_chart, check_plot
 from ..target import Target
 from .common import add_output, add_seed, note, refuse_options, report_table
-from .learning import add_learning, learn_files
-from .pictures import distinct_images
+from .learning import ENGINE_OPTIONS, LEARNING_OPTIONS, NETWORK_OPTIONS, add_learning, learn_files
+from .pictures import distinct_images, is_one_archive
 from .recall import add_strategy
-
-_LEARNING = ("size", "levels", "independent", "engine", "weight_bits", "tile", "delta", "board")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -33,8 +30,8 @@ def run(arguments: Namespace) -> int:
     if arguments.output:
         check_plot(arguments.output)
         check_outputs([arguments.output], paths, force=arguments.force)
-    if len(paths) == 1 and paths[0].suffix.lower() not in READABLE:
-        refuse_options(arguments, _LEARNING, "a memory file")
+    if is_one_archive(paths):
+        refuse_options(arguments, NETWORK_OPTIONS + ENGINE_OPTIONS + LEARNING_OPTIONS, "a memory file")
         memory = ImageMemory.load(paths[0])
     else:
         memory = learn_files(arguments, paths, Target())

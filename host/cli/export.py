@@ -7,20 +7,20 @@ from typing import Any
 
 from ..export import Exchange, export, exported_files
 from ..memory.vectors import core_and_vectors
-from ..model.config import MemoryConfig
+from ..model.config import COUNTER_BITS, DENSE_BITS, MemoryConfig
 from ..model.recognizer.config import RecognizerConfig
 from ..output import check_outputs
 from ..recognizer import vectors as recognizer_vectors
-from .common import add_output, note, report
-from .designs import add_core, index_of, job_of, preset_of
+from .common import add_output, given, note, report
+from .designs import LEARNER_OPTIONS, add_core, index_of, job_of, preset_of
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_core(parser)
     add_output(parser, "FOLDER", "where the files go (default: here); NAME.v also names the module")
     parser.add_argument("--name", default="graymem_core", help="of the module and its files")
-    parser.add_argument("--learn-words", type=int, default=1, metavar="N", help="see docs/core.md")
-    parser.add_argument("--learners", type=int, default=0, metavar="N", help="default: one for each plane")
+    parser.add_argument("--learn-words", type=int, metavar="N", help="see docs/core.md")
+    parser.add_argument("--learners", type=int, metavar="N", help="default: one for each plane")
     parser.add_argument("--learn-pairs", action="store_true", help="two weak constraints a cycle")
 
 
@@ -46,14 +46,6 @@ def _core_and_vectors(arguments: Namespace) -> tuple[Any, list[Exchange]]:
         note("a recognizer core starts empty; send it the index's codes with UPLOAD")
         return recognizer_vectors.core_and_vectors(RecognizerConfig.holding(*index))
     job, contents = job_of(arguments)
-    config = MemoryConfig(
-        **asdict(job["network"]),
-        capacity=job["count"],
-        dense=job["dense"],
-        weight_bits=job["weight_bits"] or (12 if job["dense"] else 7),
-        lanes=1 if job["lanes"] is None else job["lanes"],
-        learn_words=arguments.learn_words,
-        learners=arguments.learners,
-        learn_pairs=arguments.learn_pairs,
-    )
-    return core_and_vectors(config, contents)
+    fields = {**asdict(job.pop("network")), "capacity": job.pop("count")}
+    fields["weight_bits"] = DENSE_BITS if job["dense"] else COUNTER_BITS
+    return core_and_vectors(MemoryConfig(**fields | job | given(arguments, LEARNER_OPTIONS)), contents)

@@ -11,8 +11,13 @@ from ..model.errors import GraymemError
 from ..model.gray import planes_for
 from ..model.tiles import tile_grid
 from ..target import Target
-from .common import size
+from .common import given, size
 from .pictures import read_all
+
+_ARITHMETIC = ("fraction_bits", "step_shift")
+NETWORK_OPTIONS = ("size", "levels", "independent", *_ARITHMETIC)
+ENGINE_OPTIONS = ("engine", "weight_bits")
+LEARNING_OPTIONS = ("tile", "delta", "eta", "iteration_limit", "board")
 
 
 def add_network(parser: ArgumentParser, size_help: str) -> None:
@@ -21,16 +26,16 @@ def add_network(parser: ArgumentParser, size_help: str) -> None:
     parser.add_argument("--independent", action="store_true", help="one network for each plane, as in the paper")
     parser.add_argument("--engine", choices=["dense", "factored"], help="dense implies --independent")
     parser.add_argument("--weight-bits", type=int, metavar="B", help="width of a weight, or of a factored counter")
-    parser.add_argument("--fraction-bits", type=int, default=3, metavar="F", help="a state has F + 2 bits (default 3)")
-    parser.add_argument("--step-shift", type=int, default=3, metavar="K", help="a recall step is 2^-K (default 3)")
+    parser.add_argument("--fraction-bits", type=int, metavar="F", help="a state has F + 2 bits (default 3)")
+    parser.add_argument("--step-shift", type=int, metavar="K", help="a recall step is 2^-K (default 3)")
 
 
 def add_learning(parser: ArgumentParser) -> None:
     add_network(parser, "stretch every picture to this size")
     parser.add_argument("--tile", type=size, metavar="WxH", help="cut the pictures into tiles of this size")
     parser.add_argument("--delta", metavar="δ", help="the paper's stability margin (default: from the size)")
-    parser.add_argument("--eta", default="0.1", metavar="η", help="the paper's learning rate (default 0.1)")
-    parser.add_argument("--iteration-limit", type=int, default=ITERATION_LIMIT, metavar="N")
+    parser.add_argument("--eta", metavar="η", help="with --delta, the paper's learning rate (default 0.1)")
+    parser.add_argument("--iteration-limit", type=int, metavar="N", help=f"default {ITERATION_LIMIT}")
     parser.add_argument("--board", metavar="NAME", help="choose a size and margin that fit this board")
 
 
@@ -40,8 +45,7 @@ def network_of(arguments: Namespace, size: Size) -> Network:
         height=size[1],
         planes=planes_for(16 if arguments.levels is None else arguments.levels),
         coupled=not (arguments.independent or arguments.engine == "dense"),
-        fraction_bits=arguments.fraction_bits,
-        step_shift=arguments.step_shift,
+        **given(arguments, _ARITHMETIC),
     )
 
 
@@ -52,6 +56,8 @@ def within_limit(size: Size) -> Size:
 
 
 def learn_files(arguments: Namespace, paths: Sequence[Path], target: Target) -> ImageMemory:
+    if arguments.eta is not None and arguments.delta is None:
+        raise GraymemError("--eta only sets the unit of --delta; give both, or neither")
     chip = target.fixed_config(MemoryConfig)
     levels = arguments.levels if arguments.levels is not None else chip.levels if chip else 16
     chosen = arguments.size or (chip.size if chip and not arguments.tile else None)
@@ -64,17 +70,9 @@ def learn_files(arguments: Namespace, paths: Sequence[Path], target: Target) -> 
         read_all(paths, chosen, levels),
         levels,
         False if arguments.independent else None,
-        arguments.delta,
-        arguments.eta,
         names=names_for(list(paths)),
-        tile=arguments.tile,
         on=target,
-        board=arguments.board,
-        engine=arguments.engine,
-        weight_bits=arguments.weight_bits,
-        iteration_limit=arguments.iteration_limit,
-        fraction_bits=arguments.fraction_bits,
-        step_shift=arguments.step_shift,
+        **given(arguments, (*_ARITHMETIC, *ENGINE_OPTIONS, *LEARNING_OPTIONS)),
     )
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..images import READABLE, Size, find_images, read_image, writable_suffix
+from ..images import READABLE, Size, find_images, is_picture_name, read_image, writable_suffix
 from ..model.arrays import Levels
 from ..model.errors import GraymemError
 from .common import note, progress
@@ -18,6 +18,11 @@ def distinct_images(arguments: Sequence[Path]) -> list[Path]:
         if paths.setdefault(path.resolve(), path) is not path:
             note(f"{path} is named twice, and taken once")
     return list(paths.values())
+
+
+def is_one_archive(paths: Sequence[Path]) -> bool:
+    """Whether a command that takes either was given a memory or index file, and not pictures."""
+    return len(paths) == 1 and paths[0].suffix.lower() not in READABLE
 
 
 def read_all(paths: Sequence[Path], size: Size | None, levels: int) -> Levels:
@@ -33,7 +38,7 @@ def read_all(paths: Sequence[Path], size: Size | None, levels: int) -> Levels:
 
 def output_paths(output: Path, inputs: Sequence[Path]) -> list[Path]:
     """`output` itself if it names a picture; otherwise a PNG for each input, in that folder."""
-    if output.suffix.lower() in READABLE and not output.is_dir():
+    if is_picture_name(output) and not output.is_dir():
         if len(inputs) > 1:
             raise GraymemError(f"{len(inputs)} pictures cannot all go to {output}; name a folder")
         writable_suffix(output)

@@ -10,14 +10,14 @@ from ..boards.design import Design
 from ..boards.presets import PRESETS
 from ..boards.resources import usage
 from ..hw.memory_timing import recall_cycles
-from ..images import READABLE, read_image
+from ..images import read_image
 from ..model.config import MemoryConfig
 from ..model.errors import GraymemError
 from ..recognizer import planning
-from .common import note, report_table
-from .designs import index_of, job_of, planned
+from .common import given, note, refuse_options, report_table
+from .designs import CORE_OPTIONS, index_of, job_of, planned
 from .learning import add_network, network_of, within_limit
-from .pictures import distinct_images
+from .pictures import distinct_images, is_one_archive
 
 _COUNTS = (8, 16, 32, 64, 128)
 _TYPICAL_STEPS = 2
@@ -25,7 +25,11 @@ _TYPICAL_STEPS = 2
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "pictures", nargs="*", type=Path, metavar="IMAGE|FOLDER|FILE", help="pictures, or a memory or index file"
+        "pictures",
+        nargs="*",
+        type=Path,
+        metavar="IMAGE|FOLDER|FILE",
+        help="pictures, a memory or index file, or presets",
     )
     parser.add_argument("--board", metavar="NAME", help=", ".join(BOARDS))
     add_network(parser, "the images' size; without it, the largest that fits")
@@ -35,35 +39,45 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     """With nothing to go on, it lists the presets."""
+    names = list(map(str, arguments.pictures))
+    if set(names) <= PRESETS.keys() and (names or not given(arguments, ("size", "board", "images"))):
+        refuse_options(arguments, (*CORE_OPTIONS, "images", "board"), "a preset" if names else "the list of presets")
+        report_table(arguments, [{"preset": name, **_row(PRESETS[name])} for name in names or PRESETS])
+        return 0
+
     boards = [board_named(arguments.board)] if arguments.board else list(BOARDS.values())
     paths = distinct_images(arguments.pictures)
-    arguments.source = paths[0] if len(paths) == 1 and paths[0].suffix.lower() not in READABLE else None
+    arguments.source = paths[0] if is_one_archive(paths) else None
     if paths and not arguments.source:
         arguments.images = arguments.images or len(paths)
-
-    if arguments.source or (arguments.size and arguments.images is not None):
-        if index := index_of(arguments):
-            designs = [planning.best_design(board, *index) for board in boards]
-        else:
-            job, _ = job_of(arguments)
-            designs = [planner.best_design(board, **job) for board in boards]
-        if not any(designs):
-            planned(arguments, boards[-1].name)  # says what would fit
-    elif arguments.size or arguments.board or arguments.images is not None:
-        if arguments.lanes:
-            raise GraymemError("--lanes needs both a size and a number of images")
-        height, width = read_image(paths[0], levels=256).shape if paths else (2048, 2048)
-        counts = _COUNTS if arguments.images is None and not arguments.size else [arguments.images]
-        designs = [_fullest(arguments, board, (width, height), count) for board in boards for count in counts]
-        if not any(designs):
-            raise GraymemError("nothing like that fits; try fewer or smaller images, or fewer levels")
-    else:
-        report_table(arguments, [{"preset": name, **_row(design)} for name, design in PRESETS.items()])
-        return 0
-    report_table(arguments, [_row(design) for design in designs if design])
+    is_job = arguments.source or (arguments.size and arguments.images is not None)
+    designs = _holding(arguments, boards) if is_job else _largest(arguments, boards, paths)
+    report_table(arguments, [_row(design) for design in designs])
     if not arguments.json:
         note(f"cells are estimated; a recall is counted with {_TYPICAL_STEPS} steps")
     return 0
+
+
+def _holding(arguments: Namespace, boards: list[Board]) -> list[Design]:
+    if index := index_of(arguments):
+        designs = [planning.best_design(board, *index) for board in boards]
+    else:
+        job, _ = job_of(arguments)
+        designs = [planner.best_design(board, **job) for board in boards]
+    fitting = [design for design in designs if design]
+    planned(arguments, (fitting[0].board if fitting else boards[-1]).name)  # refuses whatever `build` would
+    return fitting
+
+
+def _largest(arguments: Namespace, boards: list[Board], paths: list[Path]) -> list[Design]:
+    if arguments.lanes is not None:
+        raise GraymemError("--lanes needs both a size and a number of images")
+    height, width = read_image(paths[0], levels=256).shape if paths else (2048, 2048)
+    counts = _COUNTS if arguments.images is None and not arguments.size else [arguments.images]
+    designs = [_fullest(arguments, board, (width, height), count) for board in boards for count in counts]
+    if not any(designs):
+        raise GraymemError("nothing like that fits; try fewer or smaller images, or fewer levels")
+    return [design for design in designs if design]
 
 
 def _fullest(arguments: Namespace, board: Board, native: tuple[int, int], count: int | None) -> Design | None:

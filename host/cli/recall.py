@@ -4,12 +4,15 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from dataclasses import asdict
 from pathlib import Path
 
-from ..images import find_images, read_mask, write_image
+import numpy as np
+
+from ..images import find_images, read_probe, write_image
 from ..memory import ImageMemory, Recalled
+from ..model.arrays import Levels, Mask
 from ..model.config import STEP_LIMIT
 from ..model.errors import GraymemError
 from ..output import check_outputs
-from .common import add_back_end, add_output, report, target_of
+from .common import add_back_end, add_output, progress, report, target_of
 from .pictures import output_paths, read_all
 
 
@@ -47,8 +50,7 @@ def run(arguments: Namespace) -> int:
             raise GraymemError(f"--draw takes one probe, not {len(paths)}")
 
     results = memory.recall(
-        read_all(paths, memory.size, memory.levels),
-        arguments.mask and read_mask(arguments.mask, memory.size),
+        *_probes(paths, arguments.mask, memory),
         on=target_of(arguments),
         engine=arguments.engine,
         retry=arguments.retry,
@@ -64,6 +66,13 @@ def run(arguments: Namespace) -> int:
     if arguments.draw:
         trajectory_sheet(arguments.draw, results[0].trajectory, memory.network.one)
     return int(any(result.verdict != "match" for result in results))
+
+
+def _probes(paths: list[Path], mask: Path | None, memory: ImageMemory) -> tuple[Levels, Mask | None]:
+    if mask is None:
+        return read_all(paths, memory.size, memory.levels), None
+    pairs = [read_probe(path, mask, memory.size, memory.levels) for path in progress(paths, "reading")]
+    return np.stack([probe for probe, _ in pairs]), np.stack([known for _, known in pairs])
 
 
 def _report(arguments: Namespace, path: Path, result: Recalled, output: Path | None) -> None:

@@ -23,7 +23,7 @@ module @name@_tb;
     wire [@result_bits@-1:0] result;
     wire taken = offering && (next[BITS] ? command_ready : item_ready);
 
-    @name@ core (
+    \@name@ core (
         .aclk(aclk), .aresetn(aresetn), .abort_command(1'b0),
         .s_axis_command_tdata(next[39:0]), .s_axis_command_tvalid(offering && next[BITS]),
         .s_axis_command_tready(command_ready),

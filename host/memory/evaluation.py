@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..model import damage
-from ..model.arrays import Array, Levels, Mask
+from ..model.arrays import Array, Levels, Mask, generator
 from ..model.errors import check_range
 from ..model.progress import activity
 from .memory import ImageMemory
@@ -17,7 +17,7 @@ from .memory import ImageMemory
 Damage = Callable[[Levels, int, np.random.Generator], tuple[Levels, Mask | None]]
 
 _TOLERANCE_SIGMAS = (0.3, 0.6, 1.0, 1.7, 2.5, 3.4, 5.0)
-_TOLERANCE_WORK = 2**27  # entries × probes, which keeps the trial shorter than learning
+_TOLERANCE_NEURONS = 2**19  # in all probes of one trial
 
 
 def _unmasked(
@@ -74,7 +74,7 @@ def mean_of(trials: Iterable[dict[str, float]]) -> dict[str, float]:
 def evaluate(memory: ImageMemory, *, trials: int = 8, seed: int = 0, **options: Any) -> list[dict[str, Any]]:
     """One row for each of `DAMAGES`, the mean of `trials` trials. `options` go to `recall`."""
     check_range("trials", trials, 1, 10_000)
-    rng = np.random.default_rng(seed)
+    rng = generator(seed)
     with activity("evaluating"):
         return [
             {"damage": name, **mean_of(trial(memory, spoil, rng, **options) for _ in range(trials))}
@@ -84,7 +84,7 @@ def evaluate(memory: ImageMemory, *, trials: int = 8, seed: int = 0, **options: 
 
 def noise_tolerance(memory: ImageMemory) -> float:
     """The strongest noise on a short scale at which nine in ten sampled images come back, or 0."""
-    count = int(np.clip(_TOLERANCE_WORK // memory.contents.weights.patterns.size, 4, 32))
+    count = int(np.clip(_TOLERANCE_NEURONS // (memory.network.pixels * memory.network.planes), 2, 32))
     count = max(1, count // memory.contents.pictures.tiles_each)
     images = memory.images[np.linspace(0, len(memory), count, endpoint=False).astype(int)]
 

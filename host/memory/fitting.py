@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, replace
 
-from ..model.config import MemoryConfig, Network
+from ..model.config import COUNTER_BITS, MemoryConfig, Network
 from ..model.errors import GraymemError
 from .contents import Contents
 from .storing import bits_needed
@@ -17,27 +17,39 @@ def is_dense(engine: str | None) -> bool | None:
     return None if engine is None else engine == "dense"
 
 
+def check_engine(network: Network, dense: bool | None, chip: MemoryConfig | None = None) -> None:
+    """`dense` is the engine that the user asked for, if any."""
+    if chip is not None and dense not in (None, chip.dense):
+        raise GraymemError(f"this gateware has the {chip.engine} engine; leave --engine out")
+    if dense and network.coupled:
+        raise GraymemError("this memory has coupled planes and the dense engine has none; store it with --independent")
+
+
+def bits_for(contents: Contents, dense: bool) -> int:
+    """The width that they were stored for, or else one with which gateware is sure to learn them."""
+    recipe, weights = contents.recipe, contents.weights
+    if recipe.weight_bits and dense == recipe.dense:
+        return recipe.weight_bits
+    # A weight may peak above its final value, but never above its row's total.
+    return int(weights.totals.max()).bit_length() + 1 if dense else max(COUNTER_BITS, weights.counter_bits)
+
+
 def sized_config(contents: Contents, dense: bool | None) -> MemoryConfig:
     """Gateware large enough for `contents`, on the engine that they were stored for unless told."""
     network, count, recipe = contents.pictures.network, len(contents.pictures.images), contents.recipe
     dense = recipe.dense if dense is None else dense
-    if dense and network.coupled:
-        raise GraymemError("this memory has coupled planes and the dense engine has none; store it with --independent")
+    check_engine(network, dense)
     row = network.pixels if dense else count
     if row * network.pixels * network.planes > MAX_SIMULATED_WEIGHTS:
         raise GraymemError(
             f"{row * network.pixels * network.planes:,} weights are past the simulator's limit of "
             f"{MAX_SIMULATED_WEIGHTS:,}; use smaller images" + ", or the factored engine" * dense
         )
-    # A weight may peak above its final value, but never above its row's total. Widths and capacities are
-    # rounded up, so that like jobs share one compiled simulator.
-    ample = (
-        max(12, int(contents.weights.totals.max()).bit_length() + 1) if dense else max(7, contents.weights.counter_bits)
-    )
-    bits = recipe.weight_bits if recipe.weight_bits and dense == recipe.dense else ample
+    bits = bits_for(contents, dense)
     if dense:
         lanes = -(-row // -(-row // _DENSE_LANES))
         return MemoryConfig(**asdict(network), capacity=count, dense=True, weight_bits=bits, lanes=lanes)
+    # Rounded up, so that like jobs share one compiled simulator.
     capacity = min(1 << (count - 1).bit_length(), -(-count // 16) * 16)
     config = MemoryConfig(**asdict(network), capacity=capacity, weight_bits=bits, lanes=min(capacity, _LANES))
     # One wide learner takes about as many seconds as a narrow one for each plane, and compiles in half the time.

@@ -17,7 +17,7 @@ from ..model.errors import GraymemError
 from ..model.recall import Outcome
 from ..target import Target
 from .contents import Contents
-from .fitting import check_fit, sized_config
+from .fitting import check_engine, check_fit, sized_config
 from .recalling import Options
 
 _BATCH_PIXELS = 2**22
@@ -93,6 +93,5 @@ class Gateware:
 def open_gateware(target: Target, contents: Contents, dense: bool | None) -> Iterator[Gateware]:
     """`dense` is the engine that the user asked for, if any."""
     with connect(target, MemoryConfig, lambda: sized_config(contents, dense)) as connection:
-        if dense not in (None, connection.config.dense):
-            raise GraymemError(f"this gateware has the {connection.config.engine} engine; leave --engine out")
+        check_engine(contents.pictures.network, dense, connection.config)
         yield Gateware(connection, contents)

@@ -19,7 +19,7 @@ from ..names import kept_after_removing, new_names
 from ..output import PathLike
 from ..target import Target, as_target
 from .contents import Contents, Pictures, Recipe
-from .fitting import check_fit, check_network, is_dense
+from .fitting import check_engine, check_fit, check_network, is_dense
 from .recalling import BackEnd, Model, Options, restore
 from .results import reassembled
 from .storing import duplicates, store
@@ -244,7 +244,9 @@ class ImageMemory:
     @contextmanager
     def _back_end(self, target: Target, dense: bool | None) -> Iterator[BackEnd]:
         if target.is_model:
-            if chip := target.preset_config(MemoryConfig):
+            chip = target.preset_config(MemoryConfig)
+            check_engine(self.network, dense, chip)
+            if chip:
                 check_fit(self.contents, chip)
             yield self._model
             return

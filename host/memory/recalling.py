@@ -33,12 +33,13 @@ class BackEnd(Protocol):
 
 class Model:
     def __init__(self, contents: Contents) -> None:
-        self._network = contents.pictures.network
+        self._network, self._images = contents.pictures.network, len(contents.pictures.images)
         self._dynamics = Dynamics(contents.weights, self._network)
 
     def recall(self, probes: Levels, known: Mask | None, options: Options) -> list[Outcome]:
         network, outcomes = self._network, []
-        batch = max(8, _BATCH_NEURONS // (network.pixels * network.planes))
+        # A few probes share the cost of reading the weights, but should not take more memory than those do.
+        batch = max(1, min(8, self._images // 4), _BATCH_NEURONS // (network.pixels * network.planes))
         for start in range(0, len(probes), batch):
             some = probes[start : start + batch].reshape(-1, network.pixels)
             seen = None if known is None else known[start : start + batch].reshape(some.shape)

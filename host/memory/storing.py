@@ -70,7 +70,7 @@ def _refuse_contradictions(pictures: Pictures, patterns: Array) -> None:
             plane, pixel = divmod(layer * network.neurons + neuron, network.pixels)
             where = f"row {pixel // network.width}, column {pixel % network.width} of plane {plane}"
             remedy = "choose another --tile or --size" if pictures.tiles_each > 1 else "leave one out"
-            scope = "" if network.coupled else f" in plane {plane}"
+            scope = "" if network.coupled else " in one plane"
             raise GraymemError(
                 f"{pictures.label(first)} and {pictures.label(second)} contradict each other:{scope} they are "
                 f"{'the same' if alike else 'opposites'} but for one bit, at {where}; {remedy}{_couple(pictures)}"

@@ -10,6 +10,7 @@ from ..model.recognizer import coding, mapping
 from ..model.recognizer.config import Encoding
 from ..model.recognizer.poses import Pose, undo
 from ..model.recognizer.regularisation import regularise
+from ..names import printable
 from ..output import PathLike
 from ..plotting import new_figure, save_figure
 from .recognizer import Found, Recognizer
@@ -68,5 +69,5 @@ def explain(recognizer: Recognizer, frame: Levels, path: PathLike, found: Found 
     for axes, shown, title in zip(lower, (field, regularised), titles, strict=False):
         picture = mapping.back_project(shown[0], encoding)
         show(axes, picture, title, white=max(1, picture.max()))
-    draw_scores(lower[2], recognizer.scores(frame), encoding.ones, f"{found.verdict}, best: {found.name}")
+    draw_scores(lower[2], recognizer.scores(frame), encoding.ones, f"{found.verdict}, best: {printable(found.name)}")
     save_figure(figure, path)

@@ -14,7 +14,7 @@ from ..pipeline import counter, delayed, delayed_flag
 from .counters import Counters
 from .layouts import pattern_bits, word_layout
 from .margins import Margins, blocks
-from .weak_list import WeakList
+from .weak_list import WeakList, gram_rows
 
 
 class Learner(wiring.Component):
@@ -54,7 +54,7 @@ class Learner(wiring.Component):
         plane, last_row = self._rows(m, weak.swap, next_row, counters.o.valid & ~loading)
         _, last_read = counter(m, config.groups, self.read)
         _, last_turn = counter(m, config.learn_words, turning)
-        base, last_block = counter(m, blocks(config), turning & last_turn, stride=config.capacity)
+        base, last_block = counter(m, blocks(config), turning & last_turn, stride=gram_rows(config))
         _, last_word = counter(m, config.groups, counters.o.valid)
         row_bits = [pattern_bits(word) for word in self.words]
         m.d.comb += [

@@ -2,12 +2,13 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from graymem import ImageMemory, read_image, samples, write_image
+from graymem import ImageMemory, Recognizer, read_image, samples, write_image
 from graymem.cli import COMMANDS, main
 
 NAMES = ["a b.png", "café.TIF", "cat.bmp", "dog.png"]
@@ -141,6 +142,17 @@ def test_a_preset_sets_the_size(graymem, pictures):
         ("build m.gmem", "--board"),
         ("build icebreaker --size 3x3", "already fixes --size"),
         ("export icebreaker --name a;b", "letters, digits"),
+        ("export hx8k --learn-pairs", "already fixes --learn-pairs"),
+        ("export --size 5x4 --images 3 --weight-bits 0", "weight_bits must be"),
+        ("export --size 5x4 --images 3 --learn-pairs", "a lane for each"),
+        ("plan m.gmem --fraction-bits 0", "already fixes --fraction-bits"),
+        ("plan m.gmem --weight-bits 1", "-bit counters"),
+        ("plan --levels 256", "already fixes --levels"),
+        ("evaluate m.gmem --iteration-limit 5", "already fixes --iteration-limit"),
+        ("store pictures -o n.gmem --eta 0.5", "give both"),
+        ("recall m.gmem pictures --engine dense", "--independent"),
+        ("recall m.gmem pictures --baud 9600", "for a board"),
+        ("recall m.gmem pictures/dog.png -o out.jp2", "without loss"),
         ("reproduce 2004", "the parts are"),
     ],
 )
@@ -149,6 +161,32 @@ def test_bad_input_gets_one_line(graymem, stored, words, message):
     assert message in error
     assert error.count("graymem: error:") == 1
     assert not Path("n.gmem").exists()
+
+
+@pytest.mark.parametrize(("failure", "message"), [(MemoryError, "out of memory"), (ZeroDivisionError, "Traceback")])
+def test_no_failure_passes_for_no_match(graymem, monkeypatch, failure, message):
+    monkeypatch.setattr("graymem.cli.info.load", Mock(side_effect=failure))
+    assert message in graymem("info", "m.gmem", status=2)
+
+
+def test_scattered_holes_in_a_large_probe(graymem):
+    for number, image in enumerate(samples.photographs(6, (160, 120))):
+        write_image(f"large/{number}.png", image)
+    graymem("store", "large", "-o", "m.gmem", "--size", "40x30")
+    graymem("damage", "large/5.png", "-o", "holes.png", "--missing", 0.7, "--mask", "known.png")
+    assert graymem("recall", "m.gmem", "holes.png", "--mask", "known.png")[0]["name"] == "5.png"
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ["\udcff.png", "猫.png"], ids=["not UTF-8", "not in the font"])
+def test_any_name_can_be_drawn(graymem, name):
+    frame = samples.photographs(1, (128, 128))[0]
+    write_image("frame.png", frame)
+    Recognizer.learn(read_image("frame.png", levels=256), names=[name]).save("i.gidx")
+    assert graymem("find", "i.gidx", "frame.png", "--plot", "plot.png")[0]["name"] == name
+    ImageMemory.learn(frame, names=[name]).save("m.gmem")
+    graymem("info", "m.gmem", "-o", "sheet.png")
+    assert all(read_image(path).std() > 1 for path in ("plot.png", "sheet.png"))
 
 
 def test_a_missing_extra_is_named_with_its_command(graymem, pictures, monkeypatch):

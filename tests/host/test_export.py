@@ -46,6 +46,11 @@ def test_a_preloaded_core_recalls_from_power_up(graymem, engine):
     assert "PASS" in simulate("iverilog", "faces")
 
 
+def test_a_keyword_will_do_as_a_name(graymem):
+    graymem("export", "--size", "3x3", "--images", 2, "-o", "design.v")
+    assert "PASS" in simulate("iverilog", "design")
+
+
 def test_the_testbench_finds_a_wrong_pixel_and_an_x(graymem):
     graymem("export", "--size", "3x3", "--images", 2)
     vectors, core = Path("graymem_core_expected.hex"), Path("graymem_core.v")

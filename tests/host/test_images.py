@@ -4,7 +4,7 @@ import pytest
 import tifffile
 from PIL import Image
 
-from graymem import GraymemError, generate, read_image, read_mask, write_image
+from graymem import GraymemError, generate, read_image, read_mask, read_probe, write_image
 from graymem.images import WRITABLE, find_images
 
 PIXELS = generate(1, (24, 16), 256)[0]
@@ -134,3 +134,14 @@ def test_a_folder_gives_only_its_pictures(tmp_path):
     assert [path.name for path in find_images([tmp_path])] == ["a b.jpeg", "b.PNG"]
     with pytest.raises(GraymemError, match="no pictures"):
         find_images([tmp_path / "old.png"])
+
+
+def test_a_probe_is_averaged_over_its_known_pixels_only_if_few_are_whole(tmp_path):
+    probe, mask = tmp_path / "probe.png", tmp_path / "mask.png"
+    write_image(probe, [[100, 0, 30, 30, 0, 0], [0, 200, 30, 30, 0, 0]], 256)
+    for known, pixels, seen in (
+        ([[1, 0, 1, 0, 0, 0], [0, 1, 0, 0, 0, 0]], [150, 30, 0], [True, True, False]),
+        ([[1, 0, 1, 1, 0, 0], [0, 1, 1, 1, 0, 0]], [75, 30, 0], [False, True, False]),
+    ):
+        write_image(mask, known, 2)
+        assert [part.tolist() for part in read_probe(probe, mask, (3, 1), 256)] == [[pixels], [seen]]

@@ -271,3 +271,10 @@ def test_options_may_be_numpy_values_or_iterators(tmp_path):
 def test_booleans_are_not_indexes():
     with pytest.raises(GraymemError, match="whole number"):
         ImageMemory.learn(IMAGES).remove([False, False, True])
+
+
+def test_a_bad_seed_or_back_end_is_named():
+    with pytest.raises(GraymemError, match="seed must be"):
+        generate(1, (4, 4), seed=-1)
+    with pytest.raises(GraymemError, match="`on` is"):
+        ImageMemory.learn(generate(1, (4, 4)), on=None)
