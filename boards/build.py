@@ -32,7 +32,7 @@ _FLOWS = {
     "ice40": _Flow(
         ("-dffe_min_ce_use 4", "-dffe_min_ce_use 4 -device u -dsp"),
         (),
-        900,
+        400,
         ("--pcf", "top.pcf", "--asc", "top.asc"),
         ("icepack", "top.asc", "top.bin"),
         {
@@ -128,6 +128,11 @@ def _route(design: Design, folder: Path) -> dict[str, object]:
             used = {name: report["utilization"].get(cell, {}).get("used", 0) for name, cell in flow.resources.items()}
             return {"fmax_mhz": round(fmax, 2), "seed": seed, "used": used}
         best = max(best, fmax)
+    if not best:
+        raise GraymemError(
+            f"place-and-route did not finish in {flow.seconds} seconds with any of {ATTEMPTS} seeds, as happens on a "
+            "chip that is too full; build for fewer or smaller images, or with fewer --lanes"
+        )
     raise GraymemError(
         f"timing failed: the best of {ATTEMPTS} seeds reached {best:.1f} MHz, and the clock is {design.clock_mhz} MHz; "
         f"choose a slower --clock. The critical path is in {folder / 'nextpnr.log'}"

@@ -33,7 +33,8 @@ class _Shape(NamedTuple):
 
 _PORT_COST = 2
 _SHAPES = {
-    "ice40": [_Shape(256, 16, 1, 64), *(_Shape(4096 // width, width, width, 64) for width in (8, 4, 2))],
+    # Only the widest port has a mask, but a narrower word can be written through it.
+    "ice40": [_Shape(4096 // width, width, 1, 64) for width in (16, 8, 4, 2)],
     "ecp5": [
         _Shape(16, 4, 4, 4, is_block=False),
         *(_Shape(512 << step, width, min(width, 9), 128) for step, width in enumerate((36, 18, 9, 4, 2, 1))),
@@ -46,7 +47,7 @@ def _up(dividend: int, divisor: int) -> int:
 
 
 def map_ram(ram: Ram, chip: Chip) -> Usage:
-    """The cheapest shape wins; a memory too small for any goes into flip-flops."""
+    """The first of the cheapest shapes wins; a memory too small for any goes into flip-flops."""
     if ram.single_port and chip.sprams:
         down, across = spram_grid(ram.depth, ram.width, ram.lanes)
         return Usage((down - 1) * ram.width, 0, down * across, 0)
@@ -62,7 +63,7 @@ def map_ram(ram: Ram, chip: Chip) -> Usage:
         selectors = (tiers - 1) * ram.width + (tiers > 1) * tiers * ram.lanes
         cells = selectors * 2 // 3 + (0 if shape.is_block else 6 * units)
         options.append((units * shape.cost + selectors / 2 + _PORT_COST, Usage(cells, units * shape.is_block, 0, 0)))
-    return min(options)[1]
+    return min(options, key=lambda option: int(option[0]))[1]
 
 
 def multipliers_for(wide: int, narrow: int, chip: Chip) -> int:

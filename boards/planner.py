@@ -14,7 +14,7 @@ from .presets import PRESETS, presets_for
 from .resources import usage
 
 # Fuller chips than this place slowly, or miss their clock. A dense learner's many short adders pack worse.
-_USABLE_CELLS = {"ice40": 0.86, "ecp5": 0.6}
+_USABLE_CELLS = {"ice40": 0.85, "ecp5": 0.6}
 _ROUTABLE_CELLS = 28_000
 _DENSE_PACKING = 0.9
 _WIDTHS = {False: (COUNTER_BITS,), True: (DENSE_BITS, 10, 8)}  # by `dense`

@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from ..hw.factored.counters import tally_layout
 from ..hw.factored.margins import blocks, gram_bits, sum_bits
 from ..hw.factored.sweep import update_latency
@@ -17,13 +15,9 @@ from .design import Design
 from .mapping import Ram, Usage, map_ram, multipliers_for, total
 from .recognizer import recognizer_usage
 
-# Logic cells for each unit of `_features`, fitted to synthesised designs by family and `dense`.
-_CELLS = {
-    ("ice40", False): (1510, 0.9, 10.2, 2.0, 1.0, 2.8),
-    ("ice40", True): (1650, 1.7, 7.8, 1.3, 9.4, 1.8),
-    ("ecp5", False): (1233.1, 23.09, 3.3, 2.86, 0.34, 4.29),
-    ("ecp5", True): (1520, 0, 2.6, 1.9, 17.8, 3.0),
-}
+# A part of a core: how many units of it there are, and a unit's logic cells on an iCE40 and on an ECP5. The cells
+# are a least-squares fit to synthesised designs.
+_Part = tuple[int, float, float]
 
 
 def memory_rams(config: MemoryConfig) -> list[Ram]:
@@ -49,21 +43,35 @@ def memory_rams(config: MemoryConfig) -> list[Ram]:
     return rams + learner * learners + [ring for ring in rings if ring.depth > 2]
 
 
-def _features(config: MemoryConfig, soft_multipliers: bool) -> list[int]:
-    """The constant part, planes, recall's adders, learning's adders, its control, and multipliers in logic."""
-    wide, narrow = _factors(config)
-    products = config.planes * config.lanes
-    if config.dense:
-        adders, control = (
-            config.planes * config.capacity * (config.margin_bits + 8),
-            config.planes * config.margin_bits,
-        )
-    else:
-        lane_bits = (config.learn_words + 1) * sum_bits(config) + config.learn_pairs * gram_bits(config)
-        adders = config.learners * config.lanes * lane_bits
-        control = config.learners * (config.capacity + 400)
-    soft = products * wide * narrow * soft_multipliers
-    return [1, config.planes * config.sum_bits, products * (wide + narrow), adders, control, soft]
+def _dense_parts(config: MemoryConfig, soft_bits: int) -> dict[str, _Part]:
+    planes = config.planes
+    return {
+        "link and control": (1, 1650, 1520),
+        "neurons": (planes * config.sum_bits, 1.7, 0),
+        "products": (planes * config.lanes * sum(_factors(config)), 7.8, 2.6),
+        "multipliers in logic": (soft_bits, 1.8, 3.0),
+        "margins": (planes * config.capacity * (config.margin_bits + 8), 1.3, 1.9),
+        "rows": (planes * config.margin_bits, 9.4, 17.8),
+    }
+
+
+def _factored_parts(config: MemoryConfig, soft_bits: int) -> dict[str, _Part]:
+    learners, lanes = config.learners, config.lanes
+    adders = learners * config.learn_words * lanes * sum_bits(config)
+    return {
+        "link and control": (1, 1740, 1720),
+        "table addresses": (config.planes * config.words.bit_length(), 16.4, 7.8),
+        "products": (config.planes * lanes * sum(_factors(config)), 1.55, 3.4),
+        "multipliers in logic": (soft_bits, 2.45, 4.3),
+        "layers": (config.layers, 127, 27),
+        "overlaps": (config.layers * lanes * config.overlap_bits, 11.7, 1.7),
+        "learners": (learners, 130, 211),
+        "pattern bits": (learners * config.capacity, 1.1, 11.5),
+        "word counters": (learners * (config.groups - 1).bit_length(), 45, 0),
+        "margins": (adders, 0, 1.0),
+        "margins that turn": (adders * (config.groups > 1), 2.43, 2.3),
+        "verdicts": (learners * lanes * (sum_bits(config) + config.learn_pairs * gram_bits(config)), 3.1, 3.4),
+    }
 
 
 def _factors(config: MemoryConfig) -> tuple[int, int]:
@@ -72,9 +80,11 @@ def _factors(config: MemoryConfig) -> tuple[int, int]:
 
 def memory_usage(config: MemoryConfig, chip: Chip) -> Usage:
     """Synthesis makes all multipliers of one kind, so where the chip has too few, they all go into logic."""
-    multipliers = config.planes * config.lanes * multipliers_for(*_factors(config), chip)
+    products, (wide, narrow) = config.planes * config.lanes, _factors(config)
+    multipliers = products * multipliers_for(wide, narrow, chip)
     multipliers *= multipliers <= chip.multipliers
-    cells = int(np.dot(_CELLS[chip.family, config.dense], _features(config, not multipliers)))
+    parts = (_dense_parts if config.dense else _factored_parts)(config, products * wide * narrow * (not multipliers))
+    cells = int(sum(units * (ice40 if chip.family == "ice40" else ecp5) for units, ice40, ecp5 in parts.values()))
     return total([Usage(cells, 0, 0, multipliers), *(map_ram(ram, chip) for ram in memory_rams(config))])
 
 

@@ -22,6 +22,7 @@ LEAST_MHZ = {"icebreaker": 36, "icebreaker-dense": 36, "hx8k": 60, "icebreaker-r
 # Board, width, height, planes, images, and the rest of the plan.
 OTHERS = [
     ("icebreaker", 40, 30, 4, 20, {}),
+    ("icebreaker", 82, 62, 4, 2, {}),
     ("icebreaker", 64, 64, 1, 24, {}),
     ("icesugar", 9, 9, 2, 64, {}),
     ("icebreaker", 8, 8, 3, 6, {"dense": True}),
@@ -77,6 +78,13 @@ def test_the_same_bytes_twice(board, tmp_path, monkeypatch):
 def test_a_clock_that_is_too_fast_fails(monkeypatch):
     monkeypatch.setattr(builder, "ATTEMPTS", 1)
     with pytest.raises(GraymemError, match=r"timing failed.*120 MHz"):
+        builder.build(Design(BOARDS["icebreaker"], TINY, 120))
+
+
+@pytest.mark.slow
+def test_a_placer_that_never_finishes_is_not_called_slow_timing(monkeypatch):
+    monkeypatch.setitem(builder._FLOWS, "ice40", replace(builder._FLOWS["ice40"], seconds=0))
+    with pytest.raises(GraymemError, match="did not finish"):
         builder.build(Design(BOARDS["icebreaker"], TINY, 120))
 
 
