@@ -52,8 +52,9 @@ def sized_config(contents: Contents, dense: bool | None) -> MemoryConfig:
     # Rounded up, so that like jobs share one compiled simulator.
     capacity = min(1 << (count - 1).bit_length(), -(-count // 16) * 16)
     config = MemoryConfig(**asdict(network), capacity=capacity, weight_bits=bits, lanes=min(capacity, _LANES))
-    # One wide learner takes about as many seconds as a narrow one for each plane, and compiles in half the time.
-    return replace(config, learners=1, learn_words=min(config.groups, 4)) if network.coupled else config
+    # One wide learner is quicker to simulate than a narrow one for each plane, and to compile.
+    words = max(words for words in range(1, 11) if config.groups % words == 0)
+    return replace(config, learners=1, learn_words=words) if network.coupled else config
 
 
 def check_network(network: Network, config: MemoryConfig) -> None:

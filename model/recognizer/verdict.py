@@ -6,13 +6,13 @@ they would get with their edges shuffled. That is Cohen's kappa. It does not dep
 """
 
 import math
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Array, Levels
-from .coding import blank_orientations, symbol_overlaps
+from .coding import blank_orientations, symbol_ones, symbol_overlaps
 from .config import Encoding
 
 VERIFIED = 4  # candidates that are tried
@@ -28,13 +28,11 @@ class Verdict(NamedTuple):
 
 
 def judge(probe: Levels, stored: Levels, encoding: Encoding, needed: float = AGREEMENT) -> Verdict:
-    overlaps, sizes, has_ones, places, rows = _tables(encoding)
-    pairs = np.bincount(rows.take(places + probe) + stored, minlength=overlaps.size).reshape(overlaps.shape)
-    both = pairs[1:, 1:].astype(float)
-    in_probe, in_stored = both.dot(has_ones), has_ones.dot(both)
-    chance = float(in_probe.dot(overlaps[1:, 1:]).dot(in_stored)) / max(1.0, float(in_probe.dot(has_ones)))
-    excess = float(np.vdot(pairs, overlaps)) - chance
-    room = float((in_probe + in_stored).dot(sizes)) / 2 - chance
+    terms, places, rows, each = _tables(encoding)
+    sums = each.dot(terms.take(rows.take(places + probe) + stored, axis=0))
+    shared, ones, edges = sums[:3].tolist()
+    chance = float(sums[3::2].dot(sums[4::2])) / max(1.0, edges)
+    excess, room = shared - chance, ones / 2 - chance
     agreement = excess / room if room > 0 else 0.0
     if excess < EXCESS * math.sqrt(encoding.ones):
         return Verdict("unknown", "too few edges agree to tell it from chance", agreement)
@@ -43,13 +41,18 @@ def judge(probe: Levels, stored: Levels, encoding: Encoding, needed: float = AGR
     return Verdict("match", f"the edges agree by {agreement:.0%}", agreement)
 
 
-@cache
-def _tables(encoding: Encoding) -> tuple[Array, Array, Array, Array, Array]:
-    """`rows` has, at each hypercolumn's place, where each of its symbols starts in a table of pairs.
+@lru_cache(4)
+def _tables(encoding: Encoding) -> tuple[Array, Array, Array, Array]:
+    """What each pair of symbols adds if both are edges: the ones shared, the ones in all, 1, and their bits in turn.
 
-    Two blank hypercolumns agree by construction, so a symbol that may stand for one counts as no symbol.
+    `rows` has, at each hypercolumn's place, where each of its symbols starts among the pairs. Two blank
+    hypercolumns agree by construction, so a symbol that may stand for one counts as no symbol.
     """
-    overlaps, symbols = symbol_overlaps(encoding).astype(float), np.arange(encoding.symbols)
+    symbols = np.arange(encoding.symbols)
+    ours, theirs = np.broadcast_arrays(symbol_ones(encoding)[:, None], symbol_ones(encoding))
+    counts = [symbol_overlaps(encoding), ours.sum(axis=2) + theirs.sum(axis=2), np.ones(ours.shape[:2])]
+    terms = np.dstack([*counts, np.stack([ours, theirs], axis=3).reshape(*ours.shape[:2], -1)])
+    terms[0] = terms[:, 0] = 0
     telling = symbols % encoding.orientations != blank_orientations(encoding)[:, None]
     places = np.arange(encoding.hypercolumns) * len(symbols)
-    return overlaps, overlaps.diagonal()[1:], np.ones(len(symbols) - 1), places, symbols * telling * len(symbols)
+    return terms.reshape(len(symbols) ** 2, -1), places, symbols * telling * len(symbols), np.ones(len(places))

@@ -42,11 +42,11 @@ CALLS = [
     "memory.recall(probes)",
     "memory.save(file)",
     "ImageMemory.load(file)",
-    "memory.remove(len(images) - 1), memory.add(images[-1])",
+    "memory.remove(last), memory.add(images[last])",
     "Recognizer.learn(frames)",
     "recognizer.find(frames[0])",
     "recognizer.find(frames[0], search=True)",
-    "recognizer.remove(len(frames) - 1), recognizer.add(frames[-1])",
+    "recognizer.remove(last), recognizer.add(frames[last])",
     "recognizer.save(file)",
     "Recognizer.load(file)",
 ]
@@ -88,7 +88,7 @@ def measure(count, side, frame_count):
             for number, image in enumerate(stack):
                 write_image(Path(folder, name, f"{number}.png"), image, levels)
         names = {"images": images, "frames": frames, "probes": damage.gaussian(images, 1.7), "file": Path(folder, "f")}
-        names |= {"memory": ImageMemory.learn(images), "recognizer": Recognizer.learn(frames)}
+        names |= {"last": count - 1, "memory": ImageMemory.learn(images), "recognizer": Recognizer.learn(frames)}
         return {command: run(command, folder) for command in COMMANDS} | {text: call(text, names) for text in CALLS}
 
 
