@@ -7,7 +7,7 @@ from planted import with_bug
 
 from graymem import GraymemError, MemoryConfig
 from graymem.boards.tools import run_yosys
-from graymem.hw import memory_core
+from graymem.hw import command_states, memory_core
 from graymem.hw.factored import counters
 from graymem.hw.memory import dispatcher, update
 from graymem.hw.pipeline import delayed, delayed_flag
@@ -117,6 +117,6 @@ def test_streams(tmp_path, dense, bounded):
 @pytest.mark.slow
 def test_streams_with_a_result_that_does_not_wait(tmp_path, monkeypatch):
     monkeypatch.setattr(
-        memory_core, "Dispatcher", with_bug(dispatcher, "m.If(self.status.ready)", "m.If(1)").Dispatcher
+        dispatcher, "report_status", with_bug(command_states, "m.If(status.ready)", "m.If(1)").report_status
     )
     assert not outputs_hold_while_stalled(memory_core, tmp_path, False, bounded=True)

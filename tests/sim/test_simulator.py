@@ -65,6 +65,7 @@ def test_example_1_on_the_dense_engine():
 @pytest.mark.parametrize(
     ("preset", "learning", "recalling"), [("icebreaker", 5_000_000, 52_000), ("ulx3s", 1_200_000, 10_500)]
 )
+@pytest.mark.filterwarnings("ignore::amaranth.hdl.UnusedElaboratable")  # a cached core is not elaborated
 def test_the_papers_examples(preset, learning, recalling):
     config = PRESETS[preset].config
     images = generate(50, (25, 25)) if config.capacity == 50 else tiles.cut(samples.example_3(), (50, 50))
