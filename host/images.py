@@ -2,8 +2,9 @@
 
 import io
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -55,15 +56,26 @@ def read_probe(path: PathLike, mask: PathLike, size: Size | None = None, levels:
 
     Shrinking leaves few pixels whole if the holes are scattered. Each then becomes the mean of its known part.
     """
+    return probe_reader(mask, size, levels)(path)
+
+
+def probe_reader(mask: PathLike, size: Size | None, levels: int) -> Callable[[PathLike], tuple[Levels, Mask]]:
+    """`read_probe` for many pictures, which decodes and scales their one mask once."""
     planes_for(levels)
-    picture, light = _decode(Path(path), levels), _light(mask)
-    pixels = _scaled(picture, size)
-    shares = _averaged(light, pixels.shape[::-1])
-    whole = shares == 1
-    if light.shape != picture.size[::-1] or 2 * whole.mean() >= shares.mean():
-        return to_levels(pixels, levels), whole
-    means = _averaged(np.asarray(picture) * light, size) / np.where(shares, shares, 1)
-    return to_levels(np.where(whole, pixels, np.rint(means)), levels), shares > 0
+    light = _light(mask)
+    shares_at = cache(partial(_averaged, light))
+
+    def read(path: PathLike) -> tuple[Levels, Mask]:
+        picture = _decode(Path(path), levels)
+        pixels = _scaled(picture, size)
+        shares = shares_at(pixels.shape[::-1])
+        whole = shares == 1
+        if light.shape != picture.size[::-1] or 2 * whole.mean() >= shares.mean():
+            return to_levels(pixels, levels), whole
+        means = _averaged(np.asarray(picture) * light, size) / np.where(shares, shares, 1)
+        return to_levels(np.where(whole, pixels, np.rint(means)), levels), shares > 0
+
+    return read
 
 
 def write_image(path: PathLike, image: ArrayLike, levels: int = 16) -> None:

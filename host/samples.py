@@ -28,9 +28,9 @@ def photograph(name: str, size: Size, levels: int = 16) -> Levels:
     return _view(source, size, scale, 0.5, 0.5, levels)
 
 
-def example_3() -> Levels:
-    """Two portraits at 200×200, in place of the two in the 2003 paper, which may not be shipped."""
-    return np.stack([photograph(name, (200, 200)) for name in EXAMPLE_3])
+def example_3(names: Sequence[str] = EXAMPLE_3) -> Levels:
+    """Two photographs at 200×200, in place of the two in the 2003 paper, which may not be shipped."""
+    return np.stack([photograph(name, (200, 200)) for name in names])
 
 
 def photographs(

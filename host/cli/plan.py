@@ -11,6 +11,7 @@ from ..boards.presets import PRESETS
 from ..boards.resources import usage
 from ..hw.memory_timing import recall_cycles
 from ..images import read_image
+from ..memory.fitting import check_fit
 from ..model.config import MemoryConfig
 from ..model.errors import GraymemError
 from ..recognizer import planning
@@ -59,13 +60,14 @@ def run(arguments: Namespace) -> int:
 
 
 def _holding(arguments: Namespace, boards: list[Board]) -> list[Design]:
-    if index := index_of(arguments):
-        designs = [planning.best_design(board, *index) for board in boards]
-    else:
-        job, _ = job_of(arguments)
-        designs = [planner.best_design(board, **job) for board in boards]
+    index = index_of(arguments)
+    job, contents = ({}, None) if index else job_of(arguments)
+    designs = [planning.best_design(board, *index) if index else planner.best_design(board, **job) for board in boards]
     fitting = [design for design in designs if design]
-    planned(arguments, (fitting[0].board if fitting else boards[-1]).name)  # refuses whatever `build` would
+    if not fitting:
+        planned(arguments, boards[-1].name)  # says what would fit
+    if contents is not None:
+        check_fit(contents, fitting[0].config)
     return fitting
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..images import find_images, read_probe, write_image
+from ..images import find_images, probe_reader, write_image
 from ..memory import ImageMemory, Recalled
 from ..model.arrays import Levels, Mask
 from ..model.config import STEP_LIMIT
@@ -71,7 +71,7 @@ def run(arguments: Namespace) -> int:
 def _probes(paths: list[Path], mask: Path | None, memory: ImageMemory) -> tuple[Levels, Mask | None]:
     if mask is None:
         return read_all(paths, memory.size, memory.levels), None
-    pairs = [read_probe(path, mask, memory.size, memory.levels) for path in progress(paths, "reading")]
+    pairs = list(map(probe_reader(mask, memory.size, memory.levels), progress(paths, "reading")))
     return np.stack([probe for probe, _ in pairs]), np.stack([known for _, known in pairs])
 
 

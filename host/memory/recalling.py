@@ -33,13 +33,14 @@ class BackEnd(Protocol):
 
 class Model:
     def __init__(self, contents: Contents) -> None:
-        self._network, self._images = contents.pictures.network, len(contents.pictures.images)
-        self._dynamics = Dynamics(contents.weights, self._network)
+        self._network = network = contents.pictures.network
+        self._dynamics = Dynamics(contents.weights, network)
+        # A few probes share the cost of reading the weights, but should not take more memory than those do.
+        few = min(8, len(contents.pictures.images) // 4)
+        self._batch = max(1, few, _BATCH_NEURONS // (network.pixels * network.planes))
 
     def recall(self, probes: Levels, known: Mask | None, options: Options) -> list[Outcome]:
-        network, outcomes = self._network, []
-        # A few probes share the cost of reading the weights, but should not take more memory than those do.
-        batch = max(1, min(8, self._images // 4), _BATCH_NEURONS // (network.pixels * network.planes))
+        network, batch, outcomes = self._network, self._batch, []
         for start in range(0, len(probes), batch):
             some = probes[start : start + batch].reshape(-1, network.pixels)
             seen = None if known is None else known[start : start + batch].reshape(some.shape)

@@ -83,7 +83,7 @@ def _example_3(seed: int, quick: bool) -> Tables:
     learning, recalling = [], []
     for pair in [samples.EXAMPLE_3, *itertools.combinations(_STAND_INS, 2)][: 1 if quick else None]:
         pictures = {"pictures": ", ".join(Path(name).stem for name in pair)}
-        images = tiles.cut(np.stack([samples.photograph(name, (200, 200)) for name in pair]), (50, 50))
+        images = tiles.cut(samples.example_3(pair), (50, 50))
         memories = {delta: PaperMemory(images, delta) for delta in _TABLE_2}
         learning += [pictures | _learning_row([memory], delta, _TABLE_2) for delta, memory in memories.items()]
         recalling += [pictures | _recall_row(memories[delta], delta, sigma, seed) for delta, sigma in _EXAMPLE_3]
