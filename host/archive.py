@@ -14,7 +14,7 @@ import numpy as np
 
 from .model.arrays import Array
 from .model.errors import GraymemError
-from .output import PathLike, replacing
+from .output import PathLike, locked, replacing
 
 VERSION = 1
 MAX_BYTES = 2**31
@@ -23,14 +23,14 @@ _COMMAND_FOR = {"memory": "graymem recall", "index": "graymem find"}
 
 
 def write_archive(path: PathLike, kind: str, fields: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
-    """Write a file of `kind` atomically. The same contents always give the same bytes."""
+    """Write a file of `kind` atomically, under its lock. The same contents always give the same bytes."""
     little = {name: array.astype(array.dtype.newbyteorder("<"), order="C") for name, array in arrays.items()}
     layout = {name: {"dtype": array.dtype.str, "shape": array.shape} for name, array in little.items()}
     header = {"graymem": kind, "version": VERSION, "fields": fields, "arrays": layout}
     members = {_HEADER: json.dumps(header, indent=1).encode()}
     members |= {name: array.tobytes() for name, array in little.items()}
     members[_DIGEST] = _digest(members)
-    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+    with locked(path), replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
         for name, content in members.items():
             archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, compresslevel=1)
 
