@@ -41,5 +41,5 @@ def kept_after_removing(images: str | int | Iterable[str | int], names: Sequence
 
 
 def printable(text: str) -> str:
-    """File names may hold control characters, or bytes that are no text. Those are spelt out."""
-    return "".join(char if char.isprintable() or char == "\n" else ascii(char)[1:-1] for char in text)
+    """File names may hold escapes, newlines, or bytes that are no text. Those are spelt out."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

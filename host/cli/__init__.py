@@ -2,13 +2,17 @@
 
 import argparse
 import importlib
-import os
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import NoReturn
 
 from ..model.errors import GraymemError
 from ..model.progress import shown_by
-from .display import progress_display
+from ..names import printable
+from .display import progress_display, write_lines
 
 COMMANDS = {
     "demo": "restore damaged photographs, or recognise frames, on simulated gateware",
@@ -30,12 +34,15 @@ COMMANDS = {
 }
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(printable(message))
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Exit status: 0 done, 1 some probe had no match, 2 bad input or any other failure."""
     words = list(sys.argv[1:] if argv is None else argv)
-    parser = argparse.ArgumentParser(
-        prog="graymem", description="An associative memory for gray-scale images on small FPGAs."
-    )
+    parser = _Parser(prog="graymem", description="An associative memory for gray-scale images on small FPGAs.")
     subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         subparser = subparsers.add_parser(name, help=summary, description=summary)
@@ -52,14 +59,24 @@ def main(argv: Sequence[str] | None = None) -> int:
             parser.error("--json goes after the command")
         parser.parse_args(words[:1])
     try:
-        with shown_by(progress_display):
+        with _stopping_tidily(), shown_by(progress_display):
             return int(command.run(chosen.parse_intermixed_args(words[1:])))
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again at exit
     except (GraymemError, OSError, MemoryError) as error:
-        print(f"graymem: error: {str(error) or 'out of memory'}", file=sys.stderr)
+        write_lines(sys.stderr, f"graymem: error: {str(error) or 'out of memory'}")
     except KeyboardInterrupt:
-        print("graymem: interrupted", file=sys.stderr)
+        write_lines(sys.stderr, "graymem: interrupted")
     except Exception:  # Python's own status would be 1, which here means that there was no match
         sys.excepthook(*sys.exc_info())
     return 2
+
+
+@contextmanager
+def _stopping_tidily() -> Iterator[None]:
+    """`kill` and a closed terminal act as Ctrl-C does, so that drafts and locks are removed."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    with ExitStack() as stack:
+        for number in numbers:
+            # Under nohup, SIGHUP is ignored and must stay so.
+            if threading.current_thread() is threading.main_thread() and signal.getsignal(number) == signal.SIG_DFL:
+                stack.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
+        yield

@@ -3,23 +3,48 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..images import names_for, read_image
+from ..folders import names_for
+from ..images import Reader
 from ..memory import ImageMemory
-from .files import load, save
-from .pictures import distinct_images, read_all
+from ..recognizer import Recognizer
+from .common import note, progress
+from .files import editing
+from .pictures import add_reading, distinct_images, read_all, reader_of
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("file", type=Path, metavar="FILE")
     parser.add_argument("images", nargs="+", type=Path, metavar="IMAGE|FOLDER", help="scaled to the stored size")
+    add_reading(parser)
 
 
 def run(arguments: Namespace) -> int:
-    held, paths = load(arguments.file), distinct_images(arguments.images)
-    if isinstance(held, ImageMemory):
-        held.network.check_count((len(held) + len(paths)) * held.contents.pictures.tiles_each)
-        held.add(read_all(paths, held.size, held.levels), names_for(paths, held.names))
-    else:
-        held.add((read_image(path, held.frame_size, 256) for path in paths), names_for(paths, held.names))
-    save(arguments, held)
+    reader = reader_of(arguments)
+    with editing(arguments) as held:
+        paths = _not_held(held, distinct_images(arguments.images), reader)
+        names = names_for(paths, held.names)
+        if paths and isinstance(held, ImageMemory):
+            held.network.check_count((len(held) + len(paths)) * held.contents.pictures.tiles_each)
+            held.add(read_all(reader, paths, held.size, held.levels), names)
+        elif paths and isinstance(held, Recognizer):
+            held.add((reader.image(path, held.frame_size, 256) for path in progress(paths, "reading")), names)
     return 0
+
+
+def _not_held(held: ImageMemory | Recognizer, paths: list[Path], reader: Reader) -> list[Path]:
+    """Leaves out each picture that is stored already under its file's name, so that a folder can be added again."""
+    size, levels = (held.size, held.levels) if isinstance(held, ImageMemory) else (held.frame_size, 256)
+    namesakes: dict[str, list[int]] = {}
+    for index, name in enumerate(held.names):
+        namesakes.setdefault(Path(name).name, []).append(index)
+
+    def is_held(path: Path) -> bool:
+        if path.name not in namesakes:
+            return False
+        image = reader.image(path, size, levels)
+        return any(held.is_copy(image, index) for index in namesakes[path.name])
+
+    new = [path for path in progress(paths, "comparing") if not is_held(path)]
+    if skipped := len(paths) - len(new):
+        note(f"skipping {skipped:,} of {len(paths):,} pictures, as stored already with the same name and contents")
+    return new

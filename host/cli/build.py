@@ -35,5 +35,5 @@ def run(arguments: Namespace) -> int:
         f"{chip.name}: {', '.join(used)}",
         f"runs at {built.clock_mhz} MHz and {design.baud:,} baud; routed Fmax {built.fmax_mhz:.1f} MHz",
     ]
-    report(arguments, record, "\n".join(lines))
+    report(arguments, record, *lines)
     return 0

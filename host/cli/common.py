@@ -4,14 +4,15 @@ import json
 import re
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 from ..images import Size
 from ..model.errors import GraymemError
-from ..names import printable
+from ..output import check_outputs, locked
 from ..target import Target
+from .display import write_lines
 
 T = TypeVar("T")
 
@@ -57,6 +58,13 @@ def target_of(arguments: Namespace) -> Target:
     return Target(arguments.on, arguments.preset, arguments.vcd, arguments.baud)
 
 
+def save_output(arguments: Namespace, save: Callable[[Path], None]) -> None:
+    """Another command may have made the output since it was checked, so look again under its lock."""
+    with locked(arguments.output):
+        check_outputs([arguments.output], force=arguments.force)
+        save(arguments.output)
+
+
 def given(arguments: Namespace, names: Iterable[str]) -> dict[str, Any]:
     """Those of the options that the user gave."""
     values = {name: getattr(arguments, name, None) for name in names}
@@ -68,17 +76,17 @@ def refuse_options(arguments: Namespace, names: Iterable[str], source: str) -> N
         raise GraymemError(f"{source} already fixes --{name.replace('_', '-')}; leave that out")
 
 
-def report(arguments: Namespace, record: Mapping[str, Any], text: str) -> None:
-    """Print one result, as JSON or for people."""
-    print(json.dumps(record) if arguments.json else _printable(text), flush=True)
+def report(arguments: Namespace, record: Mapping[str, Any], *lines: str) -> None:
+    """Print one result, as JSON or for people. A newline inside a line is spelt out, as it may be part of a name."""
+    write_lines(sys.stdout, *([json.dumps(record)] if arguments.json else lines))
 
 
 def report_table(arguments: Namespace, records: Sequence[Mapping[str, Any]], number_format: str = "g") -> None:
     if arguments.json:
         for record in records:
-            report(arguments, record, "")
+            report(arguments, record)
         return
-    print(_printable(table_text(records, number_format)))
+    write_lines(sys.stdout, *table_text(records, number_format).split("\n"))
 
 
 def table_text(records: Sequence[Mapping[str, Any]], number_format: str = "g", layout: str = "simple") -> str:
@@ -90,7 +98,7 @@ def table_text(records: Sequence[Mapping[str, Any]], number_format: str = "g", l
 
 def note(text: str) -> None:
     """Tell the user something that is not a result."""
-    print(_printable(text), file=sys.stderr, flush=True)
+    write_lines(sys.stderr, text)
 
 
 def progress(items: Sequence[T], label: str) -> Iterable[T]:
@@ -100,9 +108,3 @@ def progress(items: Sequence[T], label: str) -> Iterable[T]:
     from tqdm import tqdm
 
     return tqdm(items, label, delay=0.5, leave=False)
-
-
-def _printable(text: str) -> str:
-    """Also spells out letters that the terminal's encoding lacks."""
-    encoding = sys.stdout.encoding or "utf-8"
-    return printable(text).encode(encoding, "backslashreplace").decode(encoding)

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from ..images import find_images, read_image, writable_suffix, write_image
+from ..images import writable_suffix, write_image
 from ..model import damage
 from ..model.errors import GraymemError
 from ..output import check_outputs
 from .common import add_output, add_seed, progress, report, size
-from .pictures import output_paths
+from .pictures import add_reading, output_paths, pictures_in, reader_of
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -25,12 +25,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--missing", type=float, metavar="SHARE", help="lose the same pixels of every image")
     parser.add_argument("--mask", type=Path, metavar="IMAGE", help="where to write the mask of what --missing leaves")
     add_seed(parser)
+    add_reading(parser)
 
 
 def run(arguments: Namespace) -> int:
     if (arguments.missing is None) != (arguments.mask is None):
         raise GraymemError("--missing and --mask go together")
-    paths, levels = find_images(arguments.images), arguments.levels
+    paths, levels, reader = pictures_in(arguments.images), arguments.levels, reader_of(arguments)
     outputs = output_paths(arguments.output, paths)
     check_outputs([*outputs, *filter(None, [arguments.mask])], paths, force=arguments.force)
     if arguments.mask:
@@ -39,7 +40,7 @@ def run(arguments: Namespace) -> int:
     sigma = 1.7 if kinds == (None,) * 4 else arguments.noise or 0
     rng, known = np.random.default_rng(arguments.seed), None
     for path, output in zip(progress(paths, "damaging"), outputs, strict=True):
-        image = read_image(path, arguments.size, levels)
+        image = reader.image(path, arguments.size, levels)
         image = damage.gaussian(image, sigma, levels, seed=rng, truncate=arguments.truncate)
         image = damage.salt_and_pepper(image, arguments.salt_and_pepper or 0, levels, seed=rng)
         image = damage.black_out(image, arguments.black_out or 0, levels, seed=rng)

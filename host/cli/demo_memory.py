@@ -56,7 +56,7 @@ def show(arguments: Namespace, output: Path) -> None:
         lines.append(f"learning took {memory.cycles:,} cycles: {memory.cycles / clock / 1e3:.1f} ms at {clock} MHz")
         lines.append(f"the median tile took {median:,} cycles: {median / clock:.0f} microseconds")
         lines.append("every counter, pixel and step count equals the model's")
-    report(arguments, record, "\n".join([*lines, f"wrote {output}"]))
+    report(arguments, record, *lines, f"wrote {output}")
 
 
 def _check_against_model(results: Sequence[Recalled], expected: Sequence[Recalled]) -> None:

@@ -10,7 +10,7 @@ from ..plotting import bar_chart, check_plot
 from ..target import Target
 from .common import add_output, add_seed, note, refuse_options, report_table
 from .learning import ENGINE_OPTIONS, LEARNING_OPTIONS, NETWORK_OPTIONS, add_learning, learn_files
-from .pictures import distinct_images, is_one_archive
+from .pictures import READING_OPTIONS, distinct_images, is_one_archive
 from .recall import add_strategy
 
 
@@ -31,7 +31,9 @@ def run(arguments: Namespace) -> int:
         check_plot(arguments.output)
         check_outputs([arguments.output], paths, force=arguments.force)
     if is_one_archive(paths):
-        refuse_options(arguments, NETWORK_OPTIONS + ENGINE_OPTIONS + LEARNING_OPTIONS, "a memory file")
+        refuse_options(
+            arguments, NETWORK_OPTIONS + ENGINE_OPTIONS + LEARNING_OPTIONS + READING_OPTIONS, "a memory file"
+        )
         memory = ImageMemory.load(paths[0])
     else:
         memory = learn_files(arguments, paths, Target())

@@ -33,7 +33,10 @@ def run(arguments: Namespace) -> int:
     paths = list(map(str, export(core, exchanges, folder, name)))
     record = {"verilog": paths[0], "testbench": paths[1], "vectors": paths[2:], "config": asdict(core.config)}
     report(
-        arguments, record, f"{paths[0]}: {core.config.describe()}\n{paths[1]}: its testbench, which says how to run it"
+        arguments,
+        record,
+        f"{paths[0]}: {core.config.describe()}",
+        f"{paths[1]}: its testbench, which says how to run it",
     )
     return 0
 

@@ -3,13 +3,12 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..images import find_images
 from ..model.errors import GraymemError
 from ..output import check_outputs
 from ..plotting import check_plot
 from ..recognizer import Found, Recognizer, plots
 from .common import add_back_end, add_force, report, target_of
-from .pictures import read_all
+from .pictures import add_reading, pictures_in, read_all, reader_of
 
 _PIXELS_AT_ONCE = 2**26
 
@@ -22,10 +21,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--plot", type=Path, metavar="PICTURE", help="draw what the recognizer sees in one frame")
     add_force(parser)
     add_back_end(parser)
+    add_reading(parser)
 
 
 def run(arguments: Namespace) -> int:
-    paths, target = find_images(arguments.frames), target_of(arguments)
+    paths, target, reader = pictures_in(arguments.frames), target_of(arguments), reader_of(arguments)
     check_outputs(filter(None, [arguments.plot, arguments.vcd]), [arguments.file, *paths], force=arguments.force)
     if arguments.plot:
         check_plot(arguments.plot)
@@ -38,7 +38,7 @@ def run(arguments: Namespace) -> int:
     at_once = len(paths) if arguments.vcd else _PIXELS_AT_ONCE // recognizer.encoding.pixels
     for first in range(0, len(paths), at_once):
         batch = paths[first : first + at_once]
-        frames = read_all(batch, recognizer.frame_size, 256)
+        frames = read_all(reader, batch, recognizer.frame_size, 256)
         answers = recognizer.find(frames, top=arguments.top, search=arguments.search, on=target)
         for path, found in zip(batch, answers, strict=True):
             report_found(arguments, str(path), found, recognizer, searched=arguments.search)
@@ -71,4 +71,4 @@ def report_found(arguments: Namespace, frame: str, found: Found, recognizer: Rec
     lines = [f"{frame}: {'match' if matched else 'unknown, nearest to'} {found.name} ({'; '.join(details)})"]
     if len(found.candidates) > 1:
         lines += [f"  {candidate.score:5}  {candidate.name}" for candidate in found.candidates]
-    report(arguments, record, "\n".join(lines))
+    report(arguments, record, *lines)

@@ -3,13 +3,13 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..images import names_for, read_image
+from ..folders import names_for
 from ..model.recognizer.config import Encoding
 from ..model.recognizer.memory import check_count
 from ..output import check_outputs
 from ..recognizer import Recognizer
-from .common import add_back_end, add_output, progress, report, size, target_of
-from .pictures import distinct_images
+from .common import add_back_end, add_output, progress, report, save_output, size, target_of
+from .pictures import add_reading, distinct_images, reader_of
 
 _OPTIONS = {
     "--fuzziness": ("fuzziness", "ones on each side of a hypercolumn's winning orientation"),
@@ -31,6 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--size", type=size, default=(128, 128), metavar="WxH", help="what images are scaled to (default 128x128)"
     )
     add_back_end(parser)
+    add_reading(parser)
     group = parser.add_argument_group("coding")
     group.add_argument("--coding", choices=["global", "local"], default="global", help="default global")
     group.add_argument("--share", type=float, help="the part of the hypercolumns that is coded (default 2/3)")
@@ -48,14 +49,20 @@ def run(arguments: Namespace) -> int:
     width, height = arguments.size
     check_count(len(paths), Encoding.choose(width=width, height=height, **options))
 
-    frames = (read_image(path, arguments.size, 256) for path in progress(paths, "reading"))
+    reader = reader_of(arguments)
+    frames = (reader.image(path, arguments.size, 256) for path in progress(paths, "reading"))
     recognizer = Recognizer.learn(frames, names=names_for(paths), on=target, **options)
-    recognizer.save(arguments.output)
+    save_output(arguments, recognizer.save)
+    report_indexed(arguments, recognizer, arguments.output)
+    return 0
 
-    record = {"file": str(arguments.output), **recognizer.summary()}
-    text = f"{arguments.output}: {len(recognizer):,} images as {recognizer.encoding.describe()}"
+
+def report_indexed(arguments: Namespace, recognizer: Recognizer, path: Path) -> None:
+    duplicates = [[recognizer.names[number] for number in group] for group in recognizer.duplicates]
+    record = {"file": str(path), **recognizer.summary(), "duplicates": duplicates}
+    lines = [f"{path}: {len(recognizer):,} images as {recognizer.encoding.describe()}"]
     if recognizer.cycles is not None:
         record["cycles"] = recognizer.cycles
-        text += f"; {recognizer.cycles:,} cycles"
-    report(arguments, record, text)
-    return 0
+        lines[0] += f"; {recognizer.cycles:,} cycles"
+    lines += [f"duplicates: {', '.join(group)} have the same code" for group in duplicates]
+    report(arguments, record, *lines)

@@ -9,6 +9,7 @@ from tabulate import tabulate
 from ..drawing import contact_sheet
 from ..memory import ImageMemory
 from ..model.errors import GraymemError
+from ..names import printable
 from ..output import check_outputs
 from .common import add_output, report
 from .files import load
@@ -31,6 +32,7 @@ def run(arguments: Namespace) -> int:
         check_outputs([arguments.output], [arguments.file], force=arguments.force)
         contact_sheet(arguments.output, held.images, held.names, held.levels)
     facts = tabulate([(key.replace("_", " "), str(value)) for key, value in summary.items()], tablefmt="plain")
-    listing = tabulate(columns, [key[:-1] for key in columns], showindex=True, disable_numparse=True)
-    report(arguments, summary | columns, f"{facts}\n\n{listing}")
+    shown = columns | {"names": list(map(printable, held.names))}
+    listing = tabulate(shown, [key[:-1] for key in columns], showindex=True, disable_numparse=True)
+    report(arguments, summary | columns, *f"{facts}\n\n{listing}".split("\n"))
     return 0

@@ -4,7 +4,8 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..images import Size, names_for, read_image
+from ..folders import names_for
+from ..images import Size, picture_size
 from ..memory import ImageMemory
 from ..model.config import ITERATION_LIMIT, MAX_PIXELS, MemoryConfig, Network
 from ..model.errors import GraymemError
@@ -12,7 +13,7 @@ from ..model.gray import planes_for
 from ..model.tiles import tile_grid
 from ..target import Target
 from .common import given, size
-from .pictures import read_all
+from .pictures import add_reading, read_all, reader_of
 
 _ARITHMETIC = ("fraction_bits", "step_shift")
 NETWORK_OPTIONS = ("size", "levels", "independent", *_ARITHMETIC)
@@ -37,6 +38,7 @@ def add_learning(parser: ArgumentParser) -> None:
     parser.add_argument("--eta", metavar="η", help="with --delta, the paper's learning rate (default 0.1)")
     parser.add_argument("--iteration-limit", type=int, metavar="N", help=f"default {ITERATION_LIMIT}")
     parser.add_argument("--board", metavar="NAME", help="choose a size and margin that fit this board")
+    add_reading(parser)
 
 
 def network_of(arguments: Namespace, size: Size) -> Network:
@@ -61,13 +63,13 @@ def learn_files(arguments: Namespace, paths: Sequence[Path], target: Target) -> 
     chip = target.fixed_config(MemoryConfig)
     levels = arguments.levels if arguments.levels is not None else chip.levels if chip else 16
     chosen = arguments.size or (chip.size if chip and not arguments.tile else None)
-    whole = chosen or read_image(paths[0], None, levels).shape[::-1]
+    whole = chosen or picture_size(paths[0])
     if arguments.board and not chosen and not arguments.tile:
-        whole = chosen = _size_for_board(arguments, within_limit((whole[0], whole[1])), len(paths))
-    across, down = tile_grid((whole[0], whole[1]), arguments.tile or whole)
+        whole = chosen = _size_for_board(arguments, within_limit(whole), len(paths))
+    across, down = tile_grid(whole, arguments.tile or whole)
     network_of(arguments, arguments.tile or whole).check_count(len(paths) * across * down)  # before reading them all
     return ImageMemory.learn(
-        read_all(paths, chosen, levels),
+        list(read_all(reader_of(arguments), paths, chosen, levels)),  # a list is never taken for a colour picture
         levels,
         False if arguments.independent else None,
         names=names_for(list(paths)),

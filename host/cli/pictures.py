@@ -1,20 +1,51 @@
 """Reading the pictures that a command is given, and naming the files that it writes for them."""
 
+from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from ..images import READABLE, Size, find_images, is_picture_name, read_image, writable_suffix
+from ..folders import find_images, sub_folders
+from ..images import READABLE, Reader, Size, is_picture_name, writable_suffix
 from ..model.arrays import Levels
 from ..model.errors import GraymemError
-from .common import note, progress
+from .common import given, note, progress
+
+READING_OPTIONS = ("depth", "background")
+_FOLDERS_NAMED = 3
+
+
+def add_reading(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("reading pictures")
+    group.add_argument("--depth", type=int, metavar="BITS", help="bits in use in 16-bit files that do not say: 8 to 16")
+    group.add_argument("--background", metavar="COLOUR", help="what shows through transparency (default white)")
+
+
+def reader_of(arguments: Namespace) -> Reader:
+    """Make one for a command, so that it mentions colour once."""
+    return Reader(
+        **given(arguments, READING_OPTIONS),
+        on_colour=lambda path: note(f"colour is read as gray, in {path} and any others"),
+    )
+
+
+def pictures_in(arguments: Sequence[Path]) -> list[Path]:
+    """The pictures named, with a note of the sub-folders that this leaves out."""
+    named = {path.resolve() for path in arguments}
+    for folder in filter(Path.is_dir, arguments):
+        if skipped := [entry.name for entry in sub_folders(folder) if entry.resolve() not in named]:
+            more = f" and {len(skipped) - _FOLDERS_NAMED:,} more" * (len(skipped) > _FOLDERS_NAMED)
+            note(
+                f"skipping sub-folders of {folder}: {', '.join(skipped[:_FOLDERS_NAMED])}{more}; name them to read them"
+            )
+    return find_images(arguments)
 
 
 def distinct_images(arguments: Sequence[Path]) -> list[Path]:
     """The pictures named, each once."""
     paths: dict[Path, Path] = {}
-    for path in find_images(arguments):
+    for path in pictures_in(arguments):
         if paths.setdefault(path.resolve(), path) is not path:
             note(f"{path} is named twice, and taken once")
     return list(paths.values())
@@ -25,11 +56,11 @@ def is_one_archive(paths: Sequence[Path]) -> bool:
     return len(paths) == 1 and paths[0].suffix.lower() not in READABLE
 
 
-def read_all(paths: Sequence[Path], size: Size | None, levels: int) -> Levels:
+def read_all(reader: Reader, paths: Sequence[Path], size: Size | None, levels: int) -> Levels:
     """Without `size`, all must have the first one's."""
     images: list[Levels] = []
     for path in progress(paths, "reading"):
-        images.append(read_image(path, size, levels))
+        images.append(reader.image(path, size, levels))
         if images[-1].shape != images[0].shape:
             first, this = (f"{image.shape[1]}x{image.shape[0]}" for image in (images[0], images[-1]))
             raise GraymemError(f"{paths[0]} is {first} and {path} is {this}; give --size WxH to scale them all")

@@ -10,7 +10,7 @@ from ..boards.design import Design
 from ..boards.presets import PRESETS
 from ..boards.resources import usage
 from ..hw.memory_timing import recall_cycles
-from ..images import read_image
+from ..images import picture_size
 from ..memory.fitting import check_fit
 from ..model.config import MemoryConfig
 from ..model.errors import GraymemError
@@ -74,7 +74,7 @@ def _holding(arguments: Namespace, boards: list[Board]) -> list[Design]:
 def _largest(arguments: Namespace, boards: list[Board], paths: list[Path]) -> list[Design]:
     if arguments.lanes is not None:
         raise GraymemError("--lanes needs both a size and a number of images")
-    height, width = read_image(paths[0], levels=256).shape if paths else (2048, 2048)
+    width, height = picture_size(paths[0]) if paths else (2048, 2048)
     counts = _COUNTS if arguments.images is None and not arguments.size else [arguments.images]
     designs = [_fullest(arguments, board, (width, height), count) for board in boards for count in counts]
     if not any(designs):

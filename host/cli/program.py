@@ -20,5 +20,5 @@ def run(arguments: Namespace) -> int:
     program(design.board, bitstream)
     options = "--on PORT" + (f" --baud {design.baud}" if design.baud != DEFAULT_BAUD else "")
     record = {"board": design.board.name, "bitstream": str(bitstream), "baud": design.baud}
-    report(arguments, record, f"{design.board.name} now holds: {design.config.describe()}\nuse it with {options}")
+    report(arguments, record, f"{design.board.name} now holds: {design.config.describe()}", f"use it with {options}")
     return 0

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from ..images import find_images, probe_reader, write_image
+from ..images import Reader, write_image
 from ..memory import ImageMemory, Recalled
 from ..model.arrays import Levels, Mask
 from ..model.config import STEP_LIMIT
 from ..model.errors import GraymemError
 from ..output import check_outputs
 from .common import add_back_end, add_output, progress, report, target_of
-from .pictures import output_paths, read_all
+from .pictures import add_reading, output_paths, pictures_in, read_all, reader_of
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -28,6 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--engine", choices=["dense", "factored"])
     add_strategy(parser)
     add_back_end(parser)
+    add_reading(parser)
 
 
 def add_strategy(parser: ArgumentParser) -> None:
@@ -38,7 +39,7 @@ def add_strategy(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    memory, paths = ImageMemory.load(arguments.memory), find_images(arguments.probes)
+    memory, paths = ImageMemory.load(arguments.memory), pictures_in(arguments.probes)
     outputs = output_paths(arguments.output, paths) if arguments.output else []
     extras, inputs = [arguments.draw, arguments.vcd], [arguments.memory, arguments.mask, *paths]
     check_outputs([*outputs, *filter(None, extras)], filter(None, inputs), force=arguments.force)
@@ -50,7 +51,7 @@ def run(arguments: Namespace) -> int:
             raise GraymemError(f"--draw takes one probe, not {len(paths)}")
 
     results = memory.recall(
-        *_probes(paths, arguments.mask, memory),
+        *_probes(reader_of(arguments), paths, arguments.mask, memory),
         on=target_of(arguments),
         engine=arguments.engine,
         retry=arguments.retry,
@@ -68,10 +69,10 @@ def run(arguments: Namespace) -> int:
     return int(any(result.verdict != "match" for result in results))
 
 
-def _probes(paths: list[Path], mask: Path | None, memory: ImageMemory) -> tuple[Levels, Mask | None]:
+def _probes(reader: Reader, paths: list[Path], mask: Path | None, memory: ImageMemory) -> tuple[Levels, Mask | None]:
     if mask is None:
-        return read_all(paths, memory.size, memory.levels), None
-    pairs = list(map(probe_reader(mask, memory.size, memory.levels), progress(paths, "reading")))
+        return read_all(reader, paths, memory.size, memory.levels), None
+    pairs = list(map(reader.probes(mask, memory.size, memory.levels), progress(paths, "reading")))
     return np.stack([probe for probe, _ in pairs]), np.stack([known for _, known in pairs])
 
 

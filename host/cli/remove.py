@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from .files import load, save
+from .files import editing
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -12,7 +12,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    held = load(arguments.file)
-    held.remove(arguments.names)
-    save(arguments, held)
+    with editing(arguments) as held:
+        held.remove(arguments.names)
     return 0

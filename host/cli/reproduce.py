@@ -34,7 +34,7 @@ def run(arguments: Namespace) -> int:
         with activity(f"reproducing {part}"):
             tables = list(_PARTS[part].run(folder, arguments.seed, arguments.quick))
         for title, rows in tables:
-            report(arguments, {"part": part, "title": title, "rows": rows}, f"\n{title}\n{table_text(rows)}")
+            report(arguments, {"part": part, "title": title, "rows": rows}, "", title, *table_text(rows).split("\n"))
             sections.append(f"## {title}\n\n{table_text(rows, layout='github')}\n")
     with replacing(folder / "tables.md") as file:
         file.write("\n".join(sections).encode())

@@ -16,8 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     design, _ = design_of(arguments)
     with contextlib.closing(PseudoTerminal(SimulatedBoard(design))) as terminal, contextlib.suppress(KeyboardInterrupt):
-        text = f"simulating {design.board.name}: {design.config.describe()}\n"
-        text += f"use it with --on {terminal.path}; Ctrl-C ends it"
-        report(arguments, {"port": terminal.path}, text)
+        text = f"simulating {design.board.name}: {design.config.describe()}"
+        report(arguments, {"port": terminal.path}, text, f"use it with --on {terminal.path}; Ctrl-C ends it")
         threading.Event().wait()
     return 0

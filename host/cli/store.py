@@ -6,7 +6,7 @@ from pathlib import Path
 from ..memory import ImageMemory
 from ..memory.evaluation import noise_tolerance
 from ..output import check_outputs
-from .common import add_back_end, add_output, report, target_of
+from .common import add_back_end, add_output, report, save_output, target_of
 from .learning import add_learning, learn_files
 from .pictures import distinct_images
 
@@ -22,7 +22,7 @@ def run(arguments: Namespace) -> int:
     paths = distinct_images(arguments.images)
     check_outputs([arguments.output, *filter(None, [arguments.vcd])], paths, force=arguments.force)
     memory = learn_files(arguments, paths, target_of(arguments))
-    memory.save(arguments.output)
+    save_output(arguments, memory.save)
     report_stored(arguments, memory, arguments.output)
     return 0
 
@@ -50,4 +50,4 @@ def report_stored(arguments: Namespace, memory: ImageMemory, path: Path) -> None
         if tolerance
         else "noise tolerance: next to none; the images are too small or too much alike"
     )
-    report(arguments, record, "\n".join(lines))
+    report(arguments, record, *lines)

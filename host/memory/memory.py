@@ -9,9 +9,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..editing import Editable
 from ..images import Size, as_size
 from ..model import tiles
-from ..model.arrays import Array, Levels, Mask, as_array, as_levels
+from ..model.arrays import (
+    Array,
+    Levels,
+    Mask,
+    as_array,
+    as_fitting,
+    as_levels,
+    as_mask,
+    as_stack,
+    check_shape,
+    duplicates,
+)
 from ..model.config import ITERATION_LIMIT, STEP_LIMIT, MemoryConfig, Network, margin_for
 from ..model.errors import GraymemError, check_range
 from ..model.gray import planes_for
@@ -22,10 +34,10 @@ from .contents import Contents, Pictures, Recipe
 from .fitting import check_engine, check_fit, check_network, is_dense
 from .recalling import BackEnd, Model, Options, restore
 from .results import reassembled
-from .storing import duplicates, store
+from .storing import store
 
 
-class ImageMemory:
+class ImageMemory(Editable):
     """Stored images, and the weights that restore them. Make one with `learn` or `load`."""
 
     def __init__(self, contents: Contents) -> None:
@@ -57,7 +69,7 @@ class ImageMemory:
         Planes are coupled unless `coupled` is False or the engine is the dense one.
         """
         planes, target, dense = planes_for(levels), as_target(on, preset), is_dense(engine)
-        whole = _stack(images, levels)
+        whole = as_stack(images, levels, "the images").copy()
         chip = target.fixed_config(MemoryConfig)
         if coupled is None:
             coupled = chip.coupled if chip else not dense
@@ -127,14 +139,18 @@ class ImageMemory:
 
     def add(self, images: ArrayLike, names: Sequence[str] | None = None) -> None:
         """Store more images. Everything is learnt again, so the result is as if they had come together."""
-        more = _stack(images, self.levels)
-        self._check_shape(more, "the images")
+        more = as_fitting(images, self.shape, self.levels, "the images").reshape(-1, *self.shape)
         self._relearn(np.concatenate([self.images, more]), self.names + new_names(names, len(more), self.names))
 
     def remove(self, images: str | int | Iterable[str | int]) -> None:
         """Forget images, by name or index. Those after them move up."""
         keep = kept_after_removing(images, self.names)
         self._relearn(self.images[keep], tuple(itertools.compress(self.names, keep)))
+
+    def is_copy(self, image: ArrayLike, index: int) -> bool:
+        """Whether `image` is the one stored at `index`."""
+        check_range("index", index, 0, len(self) - 1)
+        return np.array_equal(as_fitting(image, self.shape, self.levels, "the image"), self.images[index])
 
     def save(self, path: PathLike) -> None:
         self.contents.save(path)
@@ -262,27 +278,11 @@ class ImageMemory:
 
     def _probes(self, probe: ArrayLike, known: ArrayLike | None) -> tuple[Levels, Mask | None]:
         if known is None:
-            probes = as_levels(probe, self.levels, "the probe")
-            self._check_shape(probes, "the probe")
-            return probes, None
-        mask, values = as_array(known, "`known`"), as_array(probe, "the probe")
-        self._check_shape(values, "the probe")
-        if mask.shape not in (self.shape, values.shape) or not np.isin(mask, (0, 1)).all():
+            return as_fitting(probe, self.shape, self.levels, "the probe"), None
+        mask, values = as_mask(known, "`known`"), as_array(probe, "the probe")
+        check_shape(values, self.shape, self.levels, "the probe")
+        if mask.shape not in (self.shape, values.shape):
             raise GraymemError(f"`known` is an array of True and False in the shape {self.shape}, or the probes' shape")
-        mask = np.broadcast_to(mask.astype(bool), values.shape)
+        mask = np.broadcast_to(mask, values.shape)
         # What stands in for a missing pixel, NaN or -1 perhaps, is never looked at.
         return as_levels(np.where(mask, values, 0), self.levels, "the probe"), mask
-
-    def _check_shape(self, images: Array, what: str) -> None:
-        if images.ndim not in (2, 3) or images.shape[-2:] != self.shape:
-            raise GraymemError(
-                f"{what} must have the shape {self.shape}, or be a stack of those, not {images.shape}; "
-                f"read_image(path, size={self.size}, levels={self.levels}) scales a file to fit"
-            )
-
-
-def _stack(images: ArrayLike, levels: int) -> Levels:
-    stack = as_levels(images, levels, "the images")
-    if stack.ndim not in (2, 3):
-        raise GraymemError(f"images come in the shape (count, height, width), not {stack.shape}")
-    return np.array(stack, ndmin=3, order="C")

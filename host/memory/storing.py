@@ -44,14 +44,6 @@ def store(pictures: Pictures, recipe: Recipe) -> Contents:
             exact = max(exact * _BACK_OFF, Fraction(1))
 
 
-def duplicates(images: Array) -> list[list[int]]:
-    """Groups of images that are the same."""
-    groups: dict[bytes, list[int]] = {}
-    for number, image in enumerate(images):
-        groups.setdefault(image.tobytes(), []).append(number)
-    return [group for group in groups.values() if len(group) > 1]
-
-
 def bits_needed(weights: Weights, dense: bool) -> int:
     return weights.weight_bits if dense else weights.counter_bits
 

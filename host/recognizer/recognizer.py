@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..archive import read_archive, write_archive
+from ..editing import Editable
 from ..images import Size
-from ..model.arrays import Array, Levels, as_levels
+from ..model.arrays import Array, Levels, as_fitting, as_stack, check_shape, check_unambiguous, duplicates
 from ..model.errors import GraymemError, check_range
 from ..model.recognizer import memory
 from ..model.recognizer.coding import encode, well_formed
@@ -56,7 +57,7 @@ class Found:
     cycles: int | None = None
 
 
-class Recognizer:
+class Recognizer(Editable):
     """Codes of stored images, with their names. Make one with `learn` or `load`."""
 
     def __init__(self, encoding: Encoding, codes: Levels, names: Sequence[str]) -> None:
@@ -114,12 +115,17 @@ class Recognizer:
         return self._model.codes
 
     @property
+    def duplicates(self) -> list[list[int]]:
+        """Groups of images that have the same code, and so cannot be told apart."""
+        return duplicates(self.codes)
+
+    @property
     def frame_size(self) -> Size:
         return self.encoding.width, self.encoding.height
 
     def add(self, frames: Frames, names: Sequence[str] | None = None) -> None:
         """Store more frames. If any is refused, none is stored."""
-        self._extend(_batches(frames), names)
+        self._extend(_batches(frames, self._shape), names)
 
     def remove(self, images: str | int | Iterable[str | int]) -> None:
         """Forget images, by name or index. Those after them move up."""
@@ -131,10 +137,8 @@ class Recognizer:
     ) -> Any:
         """A `Found` for one frame, or a list for a stack. `search` also looks over shifts and scales."""
         check_range("top", top, 1, 2**20)
-        # Bytes cannot be out of range, and looking would take a twentieth of the whole time.
-        is_bytes = isinstance(frame, np.ndarray) and frame.dtype == np.uint8 and frame.size
-        frames = np.asarray(frame) if is_bytes else as_levels(frame, 256, "the frame")
-        stack = self._fitting(frames if frames.ndim == 3 else frames[None])
+        frames = as_fitting(frame, self._shape, 256, "the frame")
+        stack = frames if frames.ndim == 3 else frames[None]
         with self._back_end(as_target(on, preset), min(top, len(self))) as back_end:
             if search:
                 found = [self._search(one, top, back_end) for one in stack]
@@ -144,8 +148,12 @@ class Recognizer:
 
     def scores(self, frame: ArrayLike) -> Array:
         """One frame's overlap with every stored image: equation (6)."""
-        frames = self._fitting(as_levels(frame, 256, "the frame")[None])
-        return self._model.matrix.scores(encode(frames, self.encoding)[0]).astype(np.int64)
+        return self._model.matrix.scores(self._code(frame)).astype(np.int64)
+
+    def is_copy(self, frame: ArrayLike, index: int) -> bool:
+        """Whether `frame` has the very code that is stored at `index`."""
+        check_range("index", index, 0, len(self) - 1)
+        return np.array_equal(self._code(frame), self.codes[index])
 
     def summary(self) -> dict[str, Any]:
         encoding = self.encoding
@@ -192,17 +200,18 @@ class Recognizer:
         for batch in batches:
             count += len(batch)
             memory.check_count(count, self.encoding)
-            parts.append(encode(self._fitting(batch), self.encoding))
+            parts.append(encode(as_fitting(batch, self._shape, 256, "the frames"), self.encoding))
         self._hold(np.concatenate(parts), self.names + new_names(names, count - len(self), self.names))
 
-    def _fitting(self, frames: Levels) -> Levels:
-        width, height = self.frame_size
-        if frames.shape[1:] != (height, width):
-            raise GraymemError(
-                f"a frame here has the shape ({height}, {width}), not {frames.shape[1:]}; "
-                f"read_image(path, size=({width}, {height}), levels=256) gives that"
-            )
-        return frames
+    @property
+    def _shape(self) -> tuple[int, int]:
+        return self.encoding.height, self.encoding.width
+
+    def _code(self, frame: ArrayLike) -> Array:
+        checked = as_fitting(frame, self._shape, 256, "the frame")
+        if checked.ndim != 2:
+            raise GraymemError(f"give one frame of the shape {self._shape}, not a stack of {len(checked):,}")
+        return np.asarray(encode(checked[None], self.encoding)[0])
 
     def _search(self, frame: Levels, top: int, back_end: BackEnd) -> Found:
         answers: dict[Pose, Answer] = {}
@@ -235,16 +244,22 @@ class Recognizer:
         )
 
 
-def _batches(frames: Frames) -> Iterator[Levels]:
-    """Checked stacks of frames, at least one. A lone frame counts as a stack of one."""
+def _batches(frames: Frames, shape: tuple[int, int] | None = None) -> Iterator[Levels]:
+    """Checked stacks of frames, at least one, of `shape` if that is known. A lone frame counts as a stack of one."""
     if isinstance(frames, str | Path) or not isinstance(frames, Iterable):
         raise GraymemError("frames are arrays of 0..255; read_image(path, size, levels=256) makes one from a file")
-    rest = iter(np.atleast_1d(frames)[None] if isinstance(frames, np.ndarray) and frames.ndim < 3 else frames)
+    if isinstance(frames, np.ndarray):
+        if shape is None:
+            check_unambiguous(frames, 256, "the frames")
+        else:
+            check_shape(frames, shape, 256, "the frames")
+        frames = frames[None] if frames.ndim == 2 else frames
+    rest = iter(frames)
     batch = list(itertools.islice(rest, _BATCH))
     while True:
-        stack = as_levels(batch, 256, "the stack of frames")  # type: ignore[arg-type]
-        if stack.ndim != 3:
-            raise GraymemError(f"a frame is gray, with the shape (height, width), not {stack.shape[1:]}")
+        stack = as_stack(batch, 256, "the frames")  # type: ignore[arg-type]
+        if len(stack) != len(batch):
+            raise GraymemError("each item of the frames is a row of numbers; give frames of the shape (height, width)")
         yield stack
         if not (batch := list(itertools.islice(rest, _BATCH))):
             return

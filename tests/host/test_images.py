@@ -5,7 +5,8 @@ import tifffile
 from PIL import Image
 
 from graymem import GraymemError, generate, read_image, read_mask, read_probe, write_image
-from graymem.images import WRITABLE, find_images
+from graymem.folders import find_images
+from graymem.images import WRITABLE
 
 PIXELS = generate(1, (24, 16), 256)[0]
 GRAY = Image.fromarray(PIXELS)
@@ -48,11 +49,12 @@ def test_every_form_of_a_picture_gives_the_same_levels(tmp_path, name):
         np.testing.assert_array_equal(read_image(tmp_path / name, levels=levels), PIXELS // (256 // levels))
 
 
-@pytest.mark.parametrize("name", ["phone.JPG", "phone.HEIC", "mislabelled.png"])
+@pytest.mark.parametrize("name", ["phone.JPG", "phone.HEIC", "phone.avif", "mislabelled.png"])
 def test_phone_photographs_come_upright(tmp_path, name):
     pillow_heif.register_heif_opener()
     sideways = GRAY.resize((96, 64), Image.Resampling.NEAREST).convert("RGB").transpose(Image.Transpose.ROTATE_90)
-    sideways.save(tmp_path / name, "HEIF" if "HEIC" in name else "JPEG", quality=95, exif=rotated(6).tobytes())
+    kind = {"phone.HEIC": "HEIF", "phone.avif": "AVIF"}.get(name, "JPEG")
+    sideways.save(tmp_path / name, kind, quality=95, exif=rotated(6).tobytes())
     assert np.abs(read_image(tmp_path / name, (24, 16), 256) - PIXELS.astype(int)).max() < 6
 
 
@@ -115,10 +117,11 @@ def test_bad_files_get_a_message_that_names_the_cause(tmp_path):
             read_image(tmp_path / name)
 
 
-def test_a_tiffs_preview_is_not_a_second_page(tmp_path):
+@pytest.mark.parametrize("order", [1, -1], ids=["after", "before"])
+def test_a_tiffs_preview_is_not_a_second_page(tmp_path, order):
     with tifffile.TiffWriter(tmp_path / "scan.tif") as writer:
-        writer.write(PIXELS)
-        writer.write(PIXELS[::4, ::4], subfiletype=1)
+        for page, kind in [(PIXELS, 0), (PIXELS[::4, ::4], 1)][::order]:
+            writer.write(page, subfiletype=kind)
     np.testing.assert_array_equal(read_image(tmp_path / "scan.tif", levels=256), PIXELS)
 
 
