@@ -83,7 +83,7 @@ def _opened(path: Path) -> Iterator[ImageFile.ImageFile]:
             _seek_only_picture(picture, path)
             check_pixels(path, picture.size)
             if picture.format == "TIFF":
-                _check_tiff(tags_of(picture), path)
+                _check_tiff(picture, path)
             yield picture
 
 
@@ -112,16 +112,21 @@ def _is_preview(tags: Mapping[int, Any]) -> bool:
     return bool(tags.get(Tag.NewSubfileType, 0) & 1)
 
 
-def _check_tiff(tags: Mapping[int, Any], path: Path) -> None:
+def _check_tiff(picture: Image.Image, path: Path) -> None:
     """Pillow opens these kinds without complaint, and gives other pixels than they hold."""
-    raw_planes = tags.get(Tag.PlanarConfiguration) == 2 and tags.get(Tag.Compression, 1) == 1
+    tags = tags_of(picture)
+    is_planar, is_raw = tags.get(Tag.PlanarConfiguration) == 2, tags.get(Tag.Compression, 1) == 1
     bits = tags.get(Tag.BitsPerSample, (1,))[0]
     if _is_preview(tags) and Tag.SubIFDs in tags:
         kind, remedy = "a thumbnail in front, and its picture in a SubIFD", "as a TIFF of one page"
     elif 2 in tags.get(Tag.SampleFormat, ()):
         kind, remedy = "signed samples, which do not say what is black", "with unsigned samples of 8 or 16 bits"
-    elif raw_planes and (bits not in (1, 8) or tags.get(Tag.PhotometricInterpretation) == 0):
-        kind, remedy = f"uncompressed planar samples of {bits} bits", "interleaved or compressed"
+    elif is_planar and is_raw and (bits not in (1, 8) or tags.get(Tag.PhotometricInterpretation) == 0):
+        kind, remedy = f"uncompressed planar samples of {bits} bits", "interleaved"
+    elif is_planar and picture.mode in ("LA", "La", "PA"):
+        kind, remedy = "planar gray and alpha", "interleaved"
+    elif picture.mode == "F" and not is_raw and getattr(tags, "prefix", None) == b"MM":
+        kind, remedy = "compressed big-endian floats", "uncompressed"
     else:
         return
     raise GraymemError(f"{path} is a TIFF with {kind}; save it {remedy}, or as a PNG")

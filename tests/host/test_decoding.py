@@ -166,6 +166,9 @@ def test_a_tiff_is_read_rightly_or_refused_by_name(tmp_path):
     tifffile.imwrite(tmp_path / "signed.tif", (PIXELS - 128).view(np.int8))
     tifffile.imwrite(tmp_path / "signed samples.tif", TWELVE.astype(np.int16))
     tifffile.imwrite(tmp_path / "64-bit float.tif", PIXELS / 255)
+    tifffile.imwrite(tmp_path / "big-endian floats.tif", np.float32(SHAPE), byteorder=">", compression="zlib")
+    with_alpha = {"photometric": "minisblack", "planarconfig": "separate", "extrasamples": [2], "compression": "zlib"}
+    tifffile.imwrite(tmp_path / "planar gray and alpha.tif", planes[:2], **with_alpha)
     with tifffile.TiffWriter(tmp_path / "SubIFD.tif") as writer:
         writer.write(PIXELS[::4, ::4], subfiletype=1, subifds=1)
         writer.write(PIXELS)
@@ -182,17 +185,17 @@ def test_a_tiff_is_read_rightly_or_refused_by_name(tmp_path):
         assert_reads(tmp_path / name, PIXELS)
 
 
-def test_only_a_heic_file_gets_the_heic_hint(tmp_path):
+def test_a_heic_file_by_another_name_gets_a_hint(tmp_path):
     pillow_heif.from_pillow(Image.fromarray(PIXELS)).save(tmp_path / "phone.jpg")
-    (tmp_path / "text.png").write_text("holiday")
-    for name in ("empty.png", "empty.npy"):
-        (tmp_path / name).touch()
-    endings = {
-        "phone.jpg": r"end in \.heic",
-        "text.png": "graymem reads",
-        "empty.png": "is empty",
-        "empty.npy": "is empty",
-    }
-    for name, ending in endings.items():
-        with pytest.raises(GraymemError, match=f"{ending}$"):
-            read_image(tmp_path / name)
+    with pytest.raises(GraymemError, match=r"must end in \.heic"):
+        read_image(tmp_path / "phone.jpg")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "ending"),
+    [("a.png", "holiday", "graymem reads"), ("a.png", "", "is empty"), ("a.npy", "", "is empty")],
+)
+def test_other_files_get_no_heic_hint(tmp_path, name, text, ending):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(GraymemError, match=f"{ending}$"):
+        read_image(tmp_path / name)
