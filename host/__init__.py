@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from . import damage as damage
     from .images import read_image as read_image
     from .images import read_mask as read_mask
     from .images import read_probe as read_probe
@@ -12,7 +13,6 @@ if TYPE_CHECKING:
     from .memory import Recalled as Recalled
     from .memory.evaluation import evaluate as evaluate
     from .memory.evaluation import noise_tolerance as noise_tolerance
-    from .model import damage as damage
     from .model.config import MemoryConfig as MemoryConfig
     from .model.errors import GraymemError as GraymemError
     from .model.plasma import generate as generate
@@ -26,7 +26,7 @@ _HOMES = {
     **dict.fromkeys(["ImageMemory", "Recalled"], "memory"),
     **dict.fromkeys(["evaluate", "noise_tolerance"], "memory.evaluation"),
     **dict.fromkeys(["Found", "Recognizer"], "recognizer"),
-    "damage": "model.damage",
+    "damage": "damage",
     "MemoryConfig": "model.config",
     "GraymemError": "model.errors",
     "generate": "model.plasma",

@@ -16,7 +16,7 @@ from .model.arrays import Array
 from .model.errors import GraymemError
 from .output import PathLike, locked, replacing
 
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 2**31
 _HEADER, _DIGEST = "header.json", "sha256"
 _COMMAND_FOR = {"memory": "graymem recall", "index": "graymem find"}

@@ -15,11 +15,22 @@ def find_images(paths: Iterable[PathLike]) -> list[Path]:
         if not path.is_dir():
             found.append(path)
             continue
-        pictures = [entry for entry in _visible(path) if entry.suffix.lower() in READABLE and not entry.is_dir()]
-        if not pictures:
+        if not (pictures := _pictures(path)):
             raise GraymemError(f"there are no pictures directly inside {path}")
         found += pictures
     return found
+
+
+def find_classes(folders: Iterable[PathLike]) -> dict[Path, str]:
+    """The pictures in each sub-folder of the folders named, with that sub-folder's name."""
+    classes: dict[Path, str] = {}
+    for folder in map(Path, folders):
+        if not folder.is_dir() or not sub_folders(folder):
+            raise GraymemError(f"{folder} has no sub-folders; name the folder that has one for each class")
+        if loose := _pictures(folder):
+            raise GraymemError(f"{loose[0]} is in no class; move it into a sub-folder of {folder}")
+        classes |= {path: sub_folder.name for sub_folder in sub_folders(folder) for path in find_images([sub_folder])}
+    return classes
 
 
 def sub_folders(folder: Path) -> list[Path]:
@@ -32,6 +43,10 @@ def names_for(paths: list[Path], taken: Iterable[str] = ()) -> list[str]:
     for path in paths:
         places.setdefault(path.name, set()).add(path)
     return [path.name if len(places[path.name]) == 1 else str(path) for path in paths]
+
+
+def _pictures(folder: Path) -> list[Path]:
+    return [entry for entry in _visible(folder) if entry.suffix.lower() in READABLE and not entry.is_dir()]
 
 
 def _visible(folder: Path) -> list[Path]:

@@ -37,7 +37,7 @@ def save_figure(figure: Any, path: PathLike) -> None:
 
 def bar_chart(path: PathLike, rows: Rows, label: str, series: Sequence[str], title: str) -> None:
     """A group of bars for each row, in per cent."""
-    figure, ((axes,),) = new_figure(1, 1, 8, 4.5)
+    figure, ((axes,),) = new_figure(1, 1, 8, 1.5 + len(rows) * len(series) / 7)
     places, thickness = np.arange(len(rows)), 0.8 / len(series)
     for number, name in enumerate(series):
         bars = axes.barh(

@@ -1,8 +1,8 @@
-"""Sums and means over square neighbourhoods."""
+"""Sums over square neighbourhoods."""
 
 import numpy as np
 
-from .arrays import Array, Levels, Mask
+from .arrays import Array
 
 
 def box_sum(values: Array, side: int) -> Array:
@@ -22,10 +22,3 @@ def neighbourhood_sum(values: Array) -> Array:
     padded = np.zeros((*values.shape[:-2], values.shape[-2] + 2, values.shape[-1] + 2), np.int16)
     padded[..., 1:-1, 1:-1] = values
     return box_sum(padded, 3)
-
-
-def smooth(images: Levels, known: Mask | None = None) -> Levels:
-    """The rounded 3×3 mean of the known pixels."""
-    seen = np.ones(images.shape[-2:], bool) if known is None else known
-    counts = np.maximum(neighbourhood_sum(seen), 1)
-    return np.asarray((neighbourhood_sum(images * seen) + counts // 2) // counts).astype(np.uint8)

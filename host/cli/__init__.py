@@ -22,7 +22,7 @@ COMMANDS = {
     "remove": "remove images from a memory or index file",
     "info": "show what a memory or index file holds",
     "damage": "make damaged copies of images",
-    "evaluate": "measure recall on your own images, beside nearest neighbour",
+    "evaluate": "measure recall on your own images, beside other methods",
     "index": "code images for the recognizer and write an index file",
     "find": "name the indexed image that each frame shows",
     "plan": "say what fits a board, or which boards fit some pictures",

@@ -5,29 +5,35 @@ from pathlib import Path
 
 from ..folders import names_for
 from ..images import Reader
+from ..labels import count_classes
 from ..memory import ImageMemory
 from ..recognizer import Recognizer
+from .classes import add_classes, labelled_images
 from .common import note, progress
 from .files import editing
-from .pictures import add_reading, distinct_images, read_all, reader_of
+from .pictures import add_reading, read_all, reader_of
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("file", type=Path, metavar="FILE")
     parser.add_argument("images", nargs="+", type=Path, metavar="IMAGE|FOLDER", help="scaled to the stored size")
+    add_classes(parser)
     add_reading(parser)
 
 
 def run(arguments: Namespace) -> int:
     reader = reader_of(arguments)
     with editing(arguments) as held:
-        paths = _not_held(held, distinct_images(arguments.images), reader)
-        names = names_for(paths, held.names)
+        classes = labelled_images(arguments)
+        paths = _not_held(held, list(classes), reader)
+        names, labels = names_for(paths, held.names), [classes[path] for path in paths]
+        if paths and count_classes(held.labels) and not arguments.classes:
+            note("these pictures join no class; --classes takes a folder with a sub-folder for each class")
         if paths and isinstance(held, ImageMemory):
             held.network.check_count((len(held) + len(paths)) * held.contents.pictures.tiles_each)
-            held.add(read_all(reader, paths, held.size, held.levels), names)
+            held.add(read_all(reader, paths, held.size, held.levels), names, labels)
         elif paths and isinstance(held, Recognizer):
-            held.add((reader.image(path, held.frame_size, 256) for path in progress(paths, "reading")), names)
+            held.add((reader.image(path, held.frame_size, 256) for path in progress(paths, "reading")), names, labels)
     return 0
 
 

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from .. import samples
+from .. import damage, samples
 from ..boards.presets import PRESETS
 from ..drawing import Cell, write_sheet
 from ..images import to_pixels
 from ..memory import ImageMemory, Recalled
-from ..model import damage, tiles
+from ..model import tiles
 from ..model.arrays import Levels, Mask
 from ..model.errors import GraymemError
 from ..reproduce.method import PaperMemory
@@ -43,7 +43,7 @@ def show(arguments: Namespace, output: Path) -> None:
     ]
     write_sheet(output, list(zip(*given, *ours, strict=True)), side=200)
 
-    second_tries = sum(part.smoothed for part in parts)
+    second_tries = sum(part.cued for part in parts)
     record = {"picture": str(output), "iterations": memory.iterations, "tiles": len(parts), "restored": int(back.sum())}
     record |= {"second_tries": second_tries, "restored_by_paper": int(back_by_paper.sum())}
     lines = [

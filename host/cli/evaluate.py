@@ -4,14 +4,15 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ..memory import ImageMemory
-from ..memory.evaluation import evaluate
+from ..memory.evaluation import CHARTED, DAMAGES, evaluate
 from ..output import check_outputs
 from ..plotting import bar_chart, check_plot
 from ..target import Target
+from .classes import labelled_images
 from .common import add_output, add_seed, note, refuse_options, report_table
 from .learning import ENGINE_OPTIONS, LEARNING_OPTIONS, NETWORK_OPTIONS, add_learning, learn_files
-from .pictures import READING_OPTIONS, distinct_images, is_one_archive
-from .recall import add_strategy
+from .pictures import READING_OPTIONS, is_one_archive
+from .recall import add_strategy, strategy_of
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -26,7 +27,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    paths = distinct_images(arguments.images)
+    labels = labelled_images(arguments)
+    paths = list(labels)
     if arguments.output:
         check_plot(arguments.output)
         check_outputs([arguments.output], paths, force=arguments.force)
@@ -36,14 +38,12 @@ def run(arguments: Namespace) -> int:
         )
         memory = ImageMemory.load(paths[0])
     else:
-        memory = learn_files(arguments, paths, Target())
-    rows = evaluate(
-        memory, trials=arguments.trials, seed=arguments.seed, graded=arguments.graded, retry=arguments.retry
-    )
+        memory = learn_files(arguments, labels, Target())
+    rows = evaluate(memory, trials=arguments.trials, seed=arguments.seed, **strategy_of(arguments))
     title = memory.contents.pictures.describe()
     if not arguments.json:
         note(f"{title}; % of probes")
     report_table(arguments, rows, ".1f")
     if arguments.output:
-        bar_chart(arguments.output, rows, "damage", ["restored", "nearest_L1", "nearest_L2"], title)
+        bar_chart(arguments.output, rows[: len(DAMAGES)], "damage", CHARTED, title)
     return 0

@@ -1,6 +1,7 @@
 """graymem find: name the indexed image that each frame shows."""
 
 from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
 from pathlib import Path
 
 from ..model.errors import GraymemError
@@ -55,13 +56,17 @@ def report_found(arguments: Namespace, frame: str, found: Found, recognizer: Rec
         "frame": frame,
         "verdict": found.verdict,
         "name": found.name if matched else None,
+        "label": found.label,
+        "nearest": found.name,
         "score": found.score,
         "ones": ones,
         "agreement": round(found.agreement, 3),
         "reason": found.reason,
+        "evidence": asdict(found.evidence),
         "candidates": [{"index": index, "name": name, "score": score} for index, name, score in found.candidates],
     }
-    details = [f"score {found.score} of {ones}", found.reason]
+    details = [f"of class {found.label}"] * (found.label is not None)
+    details += [f"score {found.score} of {ones}", found.reason]
     if searched:
         record |= {"shift": found.shift, "scale": found.scale}
         details.append(f"shift {found.shift[0]:+},{found.shift[1]:+}, scale {found.scale:.2f}")

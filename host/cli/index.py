@@ -8,8 +8,9 @@ from ..model.recognizer.config import Encoding
 from ..model.recognizer.memory import check_count
 from ..output import check_outputs
 from ..recognizer import Recognizer
+from .classes import add_classes, labelled_images
 from .common import add_back_end, add_output, progress, report, save_output, size, target_of
-from .pictures import add_reading, distinct_images, reader_of
+from .pictures import add_reading, reader_of
 
 _OPTIONS = {
     "--fuzziness": ("fuzziness", "ones on each side of a hypercolumn's winning orientation"),
@@ -31,6 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--size", type=size, default=(128, 128), metavar="WxH", help="what images are scaled to (default 128x128)"
     )
     add_back_end(parser)
+    add_classes(parser)
     add_reading(parser)
     group = parser.add_argument_group("coding")
     group.add_argument("--coding", choices=["global", "local"], default="global", help="default global")
@@ -43,7 +45,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    paths, target = distinct_images(arguments.images), target_of(arguments)
+    labels, target = labelled_images(arguments), target_of(arguments)
+    paths = list(labels)
     options = {field: getattr(arguments, field) for field in ("coding", "share", *dict(_OPTIONS.values()))}
     check_outputs(filter(None, [arguments.output, arguments.vcd]), paths, force=arguments.force)
     width, height = arguments.size
@@ -51,7 +54,7 @@ def run(arguments: Namespace) -> int:
 
     reader = reader_of(arguments)
     frames = (reader.image(path, arguments.size, 256) for path in progress(paths, "reading"))
-    recognizer = Recognizer.learn(frames, names=names_for(paths), on=target, **options)
+    recognizer = Recognizer.learn(frames, names=names_for(paths), labels=labels.values(), on=target, **options)
     save_output(arguments, recognizer.save)
     report_indexed(arguments, recognizer, arguments.output)
     return 0

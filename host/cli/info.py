@@ -23,6 +23,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     held = load(arguments.file)
     columns: dict[str, Any] = {"names": held.names}
+    if any(label is not None for label in held.labels):
+        columns["labels"] = held.labels
     if isinstance(held, ImageMemory):
         columns["margins"] = held.margins().tolist()
     summary = held.summary()
@@ -32,7 +34,9 @@ def run(arguments: Namespace) -> int:
         check_outputs([arguments.output], [arguments.file], force=arguments.force)
         contact_sheet(arguments.output, held.images, held.names, held.levels)
     facts = tabulate([(key.replace("_", " "), str(value)) for key, value in summary.items()], tablefmt="plain")
-    shown = columns | {"names": list(map(printable, held.names))}
+    shown = {
+        key: ["-" if value is None else printable(str(value)) for value in values] for key, values in columns.items()
+    }
     listing = tabulate(shown, [key[:-1] for key in columns], showindex=True, disable_numparse=True)
     report(arguments, summary | columns, *f"{facts}\n\n{listing}".split("\n"))
     return 0

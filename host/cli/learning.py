@@ -1,7 +1,7 @@
 """The options that say how pictures are learnt, for `store` and `evaluate`."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 from ..folders import names_for
@@ -12,6 +12,7 @@ from ..model.errors import GraymemError
 from ..model.gray import planes_for
 from ..model.tiles import tile_grid
 from ..target import Target
+from .classes import add_classes
 from .common import given, size
 from .pictures import add_reading, read_all, reader_of
 
@@ -38,6 +39,7 @@ def add_learning(parser: ArgumentParser) -> None:
     parser.add_argument("--eta", metavar="η", help="with --delta, the paper's learning rate (default 0.1)")
     parser.add_argument("--iteration-limit", type=int, metavar="N", help=f"default {ITERATION_LIMIT}")
     parser.add_argument("--board", metavar="NAME", help="choose a size and margin that fit this board")
+    add_classes(parser)
     add_reading(parser)
 
 
@@ -57,7 +59,9 @@ def within_limit(size: Size) -> Size:
     return max(1, int(size[0] * scale)), max(1, int(size[1] * scale))
 
 
-def learn_files(arguments: Namespace, paths: Sequence[Path], target: Target) -> ImageMemory:
+def learn_files(arguments: Namespace, labels: Mapping[Path, str | None], target: Target) -> ImageMemory:
+    """`labels` has each picture's class."""
+    paths = list(labels)
     if arguments.eta is not None and arguments.delta is None:
         raise GraymemError("--eta only sets the unit of --delta; give both, or neither")
     chip = target.fixed_config(MemoryConfig)
@@ -72,7 +76,8 @@ def learn_files(arguments: Namespace, paths: Sequence[Path], target: Target) -> 
         list(read_all(reader_of(arguments), paths, chosen, levels)),  # a list is never taken for a colour picture
         levels,
         False if arguments.independent else None,
-        names=names_for(list(paths)),
+        names=names_for(paths),
+        labels=labels.values(),
         on=target,
         **given(arguments, (*_ARITHMETIC, *ENGINE_OPTIONS, *LEARNING_OPTIONS)),
     )

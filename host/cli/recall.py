@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from ..memory import ImageMemory, Recalled
 from ..model.arrays import Levels, Mask
 from ..model.config import STEP_LIMIT
 from ..model.errors import GraymemError
+from ..model.evidence.gallery import SHIFT_RANGE
 from ..output import check_outputs
 from .common import add_back_end, add_output, progress, report, target_of
 from .pictures import add_reading, output_paths, pictures_in, read_all, reader_of
@@ -20,6 +22,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("memory", type=Path, metavar="FILE")
     parser.add_argument("probes", nargs="+", type=Path, metavar="PROBE")
     add_output(parser, "OUT", "the picture, or the folder, to restore to; only matches are written")
+    parser.add_argument(
+        "--write-nearest", action="store_true", help="with -o, write the best guess where nothing matches"
+    )
     parser.add_argument("--mask", type=Path, metavar="IMAGE", help="white where a pixel is known, black where missing")
     parser.add_argument(
         "--draw", type=Path, metavar="PNG", help="draw one probe's recall, step by step and plane by plane"
@@ -34,12 +39,27 @@ def add_arguments(parser: ArgumentParser) -> None:
 def add_strategy(parser: ArgumentParser) -> None:
     parser.add_argument("--graded", action="store_true", help="start low planes nearer zero: better in heavy noise")
     parser.add_argument(
-        "--retry", action=BooleanOptionalAction, help="run a failed probe again, smoothed (default with coupled planes)"
+        "--retry",
+        action=BooleanOptionalAction,
+        help="cue the network with the image that the evidence bears out (default with coupled planes)",
     )
+    parser.add_argument(
+        "--shift-range",
+        type=int,
+        default=SHIFT_RANGE,
+        metavar="N",
+        help=f"look for shifts of up to N stored pixels each way (default {SHIFT_RANGE})",
+    )
+
+
+def strategy_of(arguments: Namespace) -> dict[str, Any]:
+    return {"graded": arguments.graded, "retry": arguments.retry, "shift_range": arguments.shift_range}
 
 
 def run(arguments: Namespace) -> int:
     memory, paths = ImageMemory.load(arguments.memory), pictures_in(arguments.probes)
+    if arguments.write_nearest and not arguments.output:
+        raise GraymemError("--write-nearest needs a place to write to; give -o")
     outputs = output_paths(arguments.output, paths) if arguments.output else []
     extras, inputs = [arguments.draw, arguments.vcd], [arguments.memory, arguments.mask, *paths]
     check_outputs([*outputs, *filter(None, extras)], filter(None, inputs), force=arguments.force)
@@ -54,16 +74,17 @@ def run(arguments: Namespace) -> int:
         *_probes(reader_of(arguments), paths, arguments.mask, memory),
         on=target_of(arguments),
         engine=arguments.engine,
-        retry=arguments.retry,
-        graded=arguments.graded,
         step_limit=arguments.step_limit,
         trace=arguments.draw is not None,
+        **strategy_of(arguments),
     )
     for number, (path, result) in enumerate(zip(paths, results, strict=True)):
-        output = outputs[number] if outputs and result.verdict == "match" else None
+        output = outputs[number] if outputs and (result.verdict == "match" or arguments.write_nearest) else None
         if output:
-            write_image(output, result.image, memory.levels)
-        _report(arguments, path, result, output)
+            write_image(
+                output, result.image if result.verdict == "match" else memory.images[result.nearest], memory.levels
+            )
+        _report(arguments, path, result, memory.names[result.nearest], output)
     if arguments.draw:
         trajectory_sheet(arguments.draw, results[0].trajectory, memory.network.one)
     return int(any(result.verdict != "match" for result in results))
@@ -76,16 +97,24 @@ def _probes(reader: Reader, paths: list[Path], mask: Path | None, memory: ImageM
     return np.stack([probe for probe, _ in pairs]), np.stack([known for _, known in pairs])
 
 
-def _report(arguments: Namespace, path: Path, result: Recalled, output: Path | None) -> None:
-    record: dict[str, object] = {
-        "probe": str(path),
-        "output": output and str(output),
-        "evidence": result.evidence and asdict(result.evidence),
+def _report(arguments: Namespace, path: Path, result: Recalled, nearest: str, output: Path | None) -> None:
+    record: dict[str, object] = {"probe": str(path), "output": output and str(output), "nearest": nearest}
+    record |= {
+        key: getattr(result, key) for key in ("verdict", "name", "index", "label", "reason", "steps", "cued", "shift")
     }
-    record |= {key: getattr(result, key) for key in ("verdict", "name", "index", "reason", "steps", "smoothed")}
-    details = [f"{result.steps} step{'s' * (result.steps != 1)}"] + ["second try"] * result.smoothed
+    record["evidence"] = _evidence(result)
+    details = [f"{result.steps} step{'s' * (result.steps != 1)}"] + ["second try"] * result.cued
+    details += [f"shifted {result.shift[0]:+},{result.shift[1]:+}"] * any(result.shift)
     if result.cycles is not None:
         record["cycles"] = result.cycles
         details.append(f"{result.cycles:,} cycles")
-    text = f"{path}: {result.verdict}: {result.name or result.reason} ({', '.join(details)})"
-    report(arguments, record, text + (f" -> {output}" if output else ""))
+    if result.verdict == "match":
+        text = f"match: {result.name}" + f", of class {result.label}" * (result.label is not None)
+    else:
+        text = f"{result.verdict}, nearest to {nearest}: {result.reason}"
+    written = f" -> {output}" + ", only a guess" * (result.verdict != "match") if output else ""
+    report(arguments, record, f"{path}: {text} ({', '.join(details)}){written}")
+
+
+def _evidence(result: Recalled) -> dict[str, Any]:
+    return asdict(result.evidence) if result.evidence else {"tiles": list(map(_evidence, result.tiles))}

@@ -6,14 +6,17 @@ from pathlib import Path
 from ..model.errors import GraymemError, require
 from ..model.progress import activity
 from ..output import replacing
-from ..reproduce import beyond, costantini, janssen, quality
+from ..reproduce import beyond, costantini, digits, janssen, quality, verdicts
 from .common import add_force, add_seed, report, table_text
 
-_PARTS = {"2003": costantini, "beyond": beyond, "quality": quality, "1990": janssen}
+_PARTS = {"2003": costantini, "beyond": beyond, "quality": quality, "verdicts": verdicts, "1990": janssen}
+_ON_REQUEST = {"digits": digits}  # needs an extra of its own
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(_PARTS)} (default: all)")
+    parser.add_argument(
+        "parts", nargs="*", metavar="PART", help=f"any of {', '.join(_PARTS)} (the default is all these), and digits"
+    )
     parser.add_argument("-o", "--output", type=Path, default=Path("reproduction"), metavar="FOLDER")
     add_force(parser)
     parser.add_argument("--quick", action="store_true", help="smaller and fewer trials")
@@ -21,10 +24,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    folder = arguments.output
+    folder, parts = arguments.output, _PARTS | _ON_REQUEST
     for part in arguments.parts:
-        if part not in _PARTS:
-            raise GraymemError(f"there is no part {part!r}; the parts are {', '.join(_PARTS)}")
+        if part not in parts:
+            raise GraymemError(f"there is no part {part!r}; the parts are {', '.join(parts)}")
     if folder.exists() and any(folder.iterdir()) and not arguments.force:
         raise GraymemError(f"{folder} is not empty; choose another folder, or write into it with --force")
     require("matplotlib", "plot")
@@ -32,7 +35,7 @@ def run(arguments: Namespace) -> int:
     sections = []
     for part in arguments.parts or _PARTS:
         with activity(f"reproducing {part}"):
-            tables = list(_PARTS[part].run(folder, arguments.seed, arguments.quick))
+            tables = list(parts[part].run(folder, arguments.seed, arguments.quick))
         for title, rows in tables:
             report(arguments, {"part": part, "title": title, "rows": rows}, "", title, *table_text(rows).split("\n"))
             sections.append(f"## {title}\n\n{table_text(rows, layout='github')}\n")

@@ -6,9 +6,11 @@ from pathlib import Path
 from ..memory import ImageMemory
 from ..memory.evaluation import noise_tolerance
 from ..output import check_outputs
+from .classes import labelled_images
 from .common import add_back_end, add_output, report, save_output, target_of
 from .learning import add_learning, learn_files
-from .pictures import distinct_images
+
+_NAMES_SHOWN = 20
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -19,7 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    paths = distinct_images(arguments.images)
+    paths = labelled_images(arguments)
     check_outputs([arguments.output, *filter(None, [arguments.vcd])], paths, force=arguments.force)
     memory = learn_files(arguments, paths, target_of(arguments))
     save_output(arguments, memory.save)
@@ -33,7 +35,8 @@ def report_stored(arguments: Namespace, memory: ImageMemory, path: Path) -> None
     record = {"file": str(path), "images": len(memory), "width": memory.size[0], "height": memory.size[1]}
     record |= {"levels": memory.levels, "coupled": memory.coupled, "margin": memory.margin}
     record |= {"iterations": memory.iterations, "counter_bits": memory.counter_bits}
-    record |= {"noise_tolerance": tolerance, "duplicates": duplicates}
+    unstable = [memory.names[number] for number in memory.unstable]
+    record |= {"noise_tolerance": tolerance, "duplicates": duplicates, "unstable": unstable}
 
     contents = memory.contents
     wanted = memory.network.default_margin(len(contents.pictures.images))
@@ -41,6 +44,13 @@ def report_stored(arguments: Namespace, memory: ImageMemory, path: Path) -> None
     lines.append(f"learnt in {memory.iterations:,} iterations, at a margin of {memory.margin:,}")
     if contents.recipe.margin is None and memory.margin < wanted:
         lines[-1] += f" (lowered from {wanted:,}, as some images are much alike)"
+    if not contents.weights.proven:
+        lines[-1] += "; the rule could not finish every row, as the images are too much alike or too many"
+    if unstable:
+        more = f" and {len(unstable) - _NAMES_SHOWN:,} more, which 'graymem info' lists" * (
+            len(unstable) > _NAMES_SHOWN
+        )
+        lines.append(f"these rely on the second try: {', '.join(unstable[:_NAMES_SHOWN])}{more}")
     if memory.cycles is not None:
         record["cycles"] = memory.cycles
         lines.append(f"the gateware took {memory.cycles:,} cycles, and every weight equals the model's")

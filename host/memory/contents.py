@@ -1,16 +1,20 @@
 """What a memory holds, and its file (docs/files.md)."""
 
+import itertools
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
 from ..archive import read_archive, write_archive
 from ..images import Size
+from ..labels import Label, as_labels, count_classes
 from ..model import tiles
-from ..model.arrays import Levels, as_levels
+from ..model.arrays import Levels, Mask, as_levels
 from ..model.config import Network
 from ..model.errors import GraymemError, check_range
+from ..model.evidence.gallery import Gallery
 from ..model.learning import MAX_ITERATION_LIMIT
 from ..model.weights import Weights, to_patterns
 from ..names import new_names
@@ -42,6 +46,7 @@ class Pictures:
     network: Network
     whole: Levels
     names: tuple[str, ...]
+    labels: tuple[Label, ...]
 
     def __post_init__(self) -> None:
         new_names(self.names, len(self.whole), ())
@@ -65,12 +70,26 @@ class Pictures:
         """What the network stores."""
         return tiles.cut(self.whole, self.network.size)
 
+    @cached_property
+    def gallery(self) -> Gallery:
+        """A tile's class is its picture's, and its place there."""
+        places = range(self.tiles_each)
+        classes = [None if label is None else (label, place) for label in self.labels for place in places]
+        return Gallery(self.images, self.network.levels, classes)
+
+    def only(self, keep: Mask) -> "Pictures":
+        names, labels = (tuple(itertools.compress(values, keep)) for values in (self.names, self.labels))
+        return Pictures(self.network, self.whole[keep], cast(tuple[str, ...], names), labels)
+
     def describe(self) -> str:
         count = len(self.whole)
         stored = f"{count} image{'s' * (count > 1)}" + f" as {len(self.images)} tiles" * (self.tiles_each > 1)
-        return f"{stored} of {self.network.describe()}"
+        classes = count_classes(self.labels)
+        return f"{stored} of {self.network.describe()}" + f", in {classes:,} class{'es' * (classes > 1)}" * (
+            classes > 0
+        )
 
-    def label(self, image: int) -> str:
+    def title(self, image: int) -> str:
         """The name of one of `images`."""
         picture, place = divmod(image, self.tiles_each)
         row, column = divmod(place, self.grid[0])
@@ -79,7 +98,10 @@ class Pictures:
 
 @dataclass(frozen=True, eq=False)
 class Contents:
-    """`margin` is the one that was learnt, which a chip's widths may have made smaller than the default."""
+    """`margin` is the one that was learnt, which a chip's widths may have made smaller than the default.
+
+    The weights are `proven` unless some rows could not be finished.
+    """
 
     pictures: Pictures
     recipe: Recipe
@@ -93,6 +115,8 @@ class Contents:
             "network": asdict(pictures.network),
             "recipe": asdict(self.recipe),
             "names": pictures.names,
+            "labels": pictures.labels,
+            "finished": self.weights.proven,
             "margin": self.margin,
             "iterations": self.iterations,
         }
@@ -105,7 +129,8 @@ class Contents:
             try:
                 network = Network(**fields["network"])
                 whole = as_levels(arrays["images"], network.levels, "images")
-                pictures, recipe = Pictures(network, whole, tuple(fields["names"])), Recipe(**fields["recipe"])
+                pictures = Pictures(network, whole, tuple(fields["names"]), as_labels(fields.get("labels"), len(whole)))
+                recipe = Recipe(**fields["recipe"])
                 check_range("margin", fields["margin"], 1, 2**32 - 1)
                 check_range("iterations", fields["iterations"], 1, recipe.iteration_limit)
             except GraymemError as error:
@@ -113,4 +138,5 @@ class Contents:
             patterns, counters = to_patterns(pictures.images, network), arrays["counters"]
             if counters.shape != patterns.shape or not 1 <= counters.min() <= counters.max() <= fields["iterations"]:
                 raise ValueError("the counters do not fit the images")
-            return cls(pictures, recipe, Weights(patterns, counters, True), fields["margin"], fields["iterations"])
+            weights = Weights(patterns, counters, proven=bool(fields.get("finished", True)))  # format 1 always is
+            return cls(pictures, recipe, weights, fields["margin"], fields["iterations"])

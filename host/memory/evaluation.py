@@ -1,68 +1,100 @@
-"""Measuring how well a memory restores its own images."""
+"""Measuring how well a memory restores its own images, and turns others away."""
 
 import bisect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ..model import damage
+from .. import damage
 from ..model.arrays import Array, Levels, Mask, generator
 from ..model.errors import check_range
+from ..model.evidence.gallery import class_numbers, first_copies
 from ..model.progress import activity
+from .baselines import BASELINES
 from .memory import ImageMemory
+from .results import Recalled
+from .storing import store
 
 # Takes images, levels and a seed; gives the probes and what is known of them.
 Damage = Callable[[Levels, int, np.random.Generator], tuple[Levels, Mask | None]]
 
-_TOLERANCE_SIGMAS = (0.3, 0.6, 1.0, 1.7, 2.5, 3.4, 5.0)
+CHARTED = ("restored", "network_alone", "nearest_L1", "correlation")
+
+_TOLERANCE_SIGMAS = (0.3, 0.6, 1.0, 1.7, 2.5, 3.4, 5.0, 8.0)
 _TOLERANCE_NEURONS = 2**19  # in all probes of one trial
+_FOLDS = 4
 
 
-def _unmasked(
-    spoil: Callable[..., Levels], amount: float, images: Levels, levels: int, rng: Any
-) -> tuple[Levels, None]:
-    return spoil(images, amount, levels, seed=rng), None
+def _random(spoil: Callable[..., Levels], *amount: float, **options: Any) -> Damage:
+    return lambda images, levels, rng: (spoil(images, *amount, levels, seed=rng, **options), None)
+
+
+def _fixed(spoil: Callable[..., Levels], *amount: float, **options: Any) -> Damage:
+    return lambda images, levels, rng: (spoil(images, *amount, levels, **options), None)
+
+
+def _dropped(share: float, masked: bool, images: Levels, levels: int, rng: Any) -> tuple[Levels, Mask | None]:
+    probes, known = damage.drop_pixels(images, share, levels, seed=rng)
+    return probes, known if masked else None
 
 
 def noise(sigma: float, *, truncate: bool = False) -> Damage:
-    return partial(_unmasked, partial(damage.gaussian, truncate=truncate), sigma)
+    return _random(damage.gaussian, sigma, truncate=truncate)
 
 
+def salt_and_pepper(share: float) -> Damage:
+    return _random(damage.salt_and_pepper, share)
+
+
+# These act on 8-bit pixels as a camera gives them, and all but the first are the same in every trial.
+OPTICAL: dict[str, Damage] = {
+    "camera": _random(damage.camera),
+    "gain halved": _fixed(damage.relight, gain=0.5),
+    "40 of 255 added": _fixed(damage.relight, offset=40),
+    "gamma 0.5": _fixed(damage.relight, gamma=0.5),
+    "gamma 2": _fixed(damage.relight, gamma=2),
+    "light falling to 40%": _fixed(damage.relight, falloff=0.4),
+    "blur of 1 pixel": _fixed(damage.blur, 1),
+    "JPEG quality 10": _fixed(damage.jpeg, 10),
+}
 DAMAGES: dict[str, Damage] = {
+    **OPTICAL,
+    "shifted 2 pixels": _random(damage.shift, 2),
+    "30% covered by a picture": _random(damage.cover, 0.3),
+    "40% covered in white": _random(damage.white_out, 0.4),
+    "25% blacked out": _random(damage.black_out, 0.25),
+    "half black": _random(damage.half_black),
     **{f"noise, sigma {sigma}": noise(sigma) for sigma in (1.7, 3.4, 5)},
-    "30% salt and pepper": partial(_unmasked, damage.salt_and_pepper, 0.3),
-    "25% blacked out": partial(_unmasked, damage.black_out, 0.25),
-    "50% missing, masked": lambda images, levels, rng: damage.drop_pixels(images, 0.5, levels, seed=rng),
+    "30% salt and pepper": salt_and_pepper(0.3),
+    "50% zeroed at random": partial(_dropped, 0.5, False),
+    "50% missing, masked": partial(_dropped, 0.5, True),
 }
 
 
-def nearest_neighbour(images: Levels, probes: Levels, known: Mask | None, power: int) -> Array:
-    """The baseline: the index of the image at the least L1 or L2 distance from each probe."""
-    flat, nearest = images.reshape(len(images), -1), []
-    for number, probe in enumerate(probes.reshape(len(probes), -1)):
-        gaps = np.maximum(flat, probe) - np.minimum(flat, probe)
-        if known is not None:
-            gaps *= known[number].ravel()
-        terms = gaps if power == 1 else np.multiply(gaps, gaps, dtype=np.uint16)
-        nearest.append(terms.sum(axis=1, dtype=np.int64).argmin())
-    return np.array(nearest)
-
-
 def trial(memory: ImageMemory, spoil: Damage, rng: np.random.Generator, **options: Any) -> dict[str, float]:
-    """Damage each image once. Gives percentages: restored and matched, matched wrongly, and the baselines."""
-    images = memory.images
-    probes, known = spoil(images, memory.levels, rng)
+    """Damage each image once, and `score` the probes."""
+    return score(memory, *spoil(memory.images, memory.levels, rng), **options)
+
+
+def score(memory: ImageMemory, probes: Levels, known: Mask | None = None, **options: Any) -> dict[str, float]:
+    """Percentages, for a probe of each of the first images. docs/commands.md says what each means."""
+    copies, own = first_copies(memory.images), np.arange(len(probes))
+    classes = class_numbers(memory.labels)
+
+    def right(indexes: Array | Sequence[int]) -> Array:
+        return np.asarray((copies[indexes] == copies[own]) | (classes[indexes] == classes[own]))
+
     results = memory.recall(probes, known, **options)
-    exact = np.array([np.array_equal(result.image, image) for result, image in zip(results, images, strict=True)])
-    matched = np.array([result.verdict == "match" for result in results])
-    second = np.array([result.smoothed for result in results])
-    shares = {"restored": exact & matched, "on_first_try": exact & matched & ~second, "wrong": matched & ~exact}
-    for power in (1, 2):
-        shares[f"nearest_L{power}"] = (images[nearest_neighbour(images, probes, known, power)] == images).all(
-            axis=(1, 2)
-        )
+    matched, nearest = _matched(results), right([result.nearest for result in results])
+    alone = matched & nearest
+    if cued := [number for number, result in enumerate(results) if result.cued]:
+        options["retry"] = False
+        again = memory.recall(probes[cued], None if known is None else known[cued], **options)
+        alone[cued] &= _matched(again)
+    shares = {"restored": matched & nearest, "network_alone": alone, "wrong": matched & ~nearest, "nearest": nearest}
+    shares |= {name: right(baseline(memory.images, probes, known)) for name, baseline in BASELINES.items()}
     return {name: 100 * float(share.mean()) for name, share in shares.items()}
 
 
@@ -72,14 +104,24 @@ def mean_of(trials: Iterable[dict[str, float]]) -> dict[str, float]:
 
 
 def evaluate(memory: ImageMemory, *, trials: int = 8, seed: int = 0, **options: Any) -> list[dict[str, Any]]:
-    """One row for each of `DAMAGES`, the mean of `trials` trials. `options` go to `recall`."""
+    """A row for each of `DAMAGES`, the mean of `trials` trials, and then the strangers'. `options` go to `recall`."""
     check_range("trials", trials, 1, 10_000)
     rng = generator(seed)
+    repeats = {name: 1 if name in OPTICAL and name != "camera" else trials for name in DAMAGES}
+    rows: list[dict[str, Any]] = []
     with activity("evaluating"):
-        return [
-            {"damage": name, **mean_of(trial(memory, spoil, rng, **options) for _ in range(trials))}
-            for name, spoil in DAMAGES.items()
-        ]
+        for name, spoil in DAMAGES.items():
+            rows.append({"damage": name, **mean_of(trial(memory, spoil, rng, **options) for _ in range(repeats[name]))})
+        verdicts: dict[str, list[Array]] = {}
+        for rest, strangers in _left_out(memory):
+            views = np.concatenate([damage.camera(strangers, memory.levels, seed=rng) for _ in range(trials)])
+            for name, probes in (("strangers", strangers), ("strangers, camera", views)):
+                verdicts.setdefault(name, []).append(_matched(rest.recall(probes, **options)))
+    for name, matched in verdicts.items():
+        rows.append(
+            dict.fromkeys(rows[0]) | {"damage": name, "wrong": round(100 * float(np.concatenate(matched).mean()), 1)}
+        )
+    return rows
 
 
 def noise_tolerance(memory: ImageMemory) -> float:
@@ -95,3 +137,16 @@ def noise_tolerance(memory: ImageMemory) -> float:
 
     with activity("trying the memory on noisy copies"):
         return (0.0, *_TOLERANCE_SIGMAS)[bisect.bisect(_TOLERANCE_SIGMAS, False, key=fails)]
+
+
+def _left_out(memory: ImageMemory) -> Iterator[tuple[ImageMemory, Levels]]:
+    """A quarter of the images in turn, each with a memory of the rest. A class is left out whole."""
+    copies = first_copies(memory.images)
+    _, groups = np.unique(class_numbers(memory.labels)[copies], return_inverse=True)
+    for fold in range(min(_FOLDS, groups.max() + 1) if groups.any() else 0):
+        kept = groups % _FOLDS != fold
+        yield ImageMemory(store(memory.contents.pictures.only(kept), memory.contents.recipe)), memory.images[~kept]
+
+
+def _matched(results: Sequence[Recalled]) -> Mask:
+    return np.array([result.verdict == "match" for result in results])

@@ -63,22 +63,28 @@ class Gateware:
         return replace(outcome, trajectory=np.array(states, np.int16))
 
     def _run(self, jobs: list[Request]) -> list[Reply]:
-        # A chip learns faster than the line could bring it the weights; a simulator is the other way round.
-        return self._connection.run(self._fingerprint, self._write if self._connection.simulated else self._learn, jobs)
+        # A chip learns faster than the line could bring it the weights; a simulator is the other way round. Rows that
+        # were left unfinished depend on the counters' width, and took longest.
+        written = self._connection.simulated or not self._contents.weights.proven
+        return self._connection.run(self._fingerprint, self._write if written else self._learn, jobs)
 
     @cached_property
     def _fingerprint(self) -> int:
-        return fingerprint_of(self._contents.pictures.images.tobytes(), str(self._contents.margin))
+        contents = self._contents
+        return fingerprint_of(contents.pictures.images.tobytes(), f"{contents.margin} {contents.iterations}")
 
     def _learn(self, device: Device) -> None:
         contents, images = self._contents, self._contents.pictures.images
-        limit = min(contents.recipe.iteration_limit, ITERATION_LIMIT)
+        finished = contents.weights.proven
+        limit = min(contents.recipe.iteration_limit if finished else contents.iterations, ITERATION_LIMIT)
         replies = device.run(requests.store(self.config, images) + requests.learn(len(images), contents.margin, limit))
         result = requests.result_of(replies[-1])
-        if (result.status, result.count) != (Status.OK, contents.iterations):
+        endings = (Status.OK,) if finished else (Status.NOT_CONVERGED, Status.OVERFLOW)
+        if result.status not in endings or result.count != contents.iterations:
             raise GraymemError(
                 f"the gateware's learning ended as {Status(result.status).name} after {result.count:,} iterations, "
-                f"and the model's as OK after {contents.iterations:,}; store the images again for this gateware"
+                f"and the model's {'as OK' if finished else 'unfinished'} after {contents.iterations:,}; "
+                "store the images again for this gateware"
             )
         self._learning_cycles = sum(reply.cycles for reply in replies)
 
@@ -86,7 +92,7 @@ class Gateware:
         config, images = self.config, self._contents.pictures.images
         patterns = requests.store(config, images) if config.dense else []
         table = requests.write_weights(config, requests.expected_table(config, self._contents.weights))
-        device.run([*patterns, *table, Request(Op.VOUCH, len(images))])
+        device.run([*patterns, *table, Request(Op.VOUCH if self._contents.weights.proven else Op.USE, len(images))])
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """The image memory's API."""
 
-import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -11,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from ..editing import Editable
 from ..images import Size, as_size
+from ..labels import Label, Labels, as_labels, count_classes
 from ..model import tiles
 from ..model.arrays import (
     Array,
@@ -26,6 +26,7 @@ from ..model.arrays import (
 )
 from ..model.config import ITERATION_LIMIT, STEP_LIMIT, MemoryConfig, Network, margin_for
 from ..model.errors import GraymemError, check_range
+from ..model.evidence.gallery import SHIFT_RANGE
 from ..model.gray import planes_for
 from ..names import kept_after_removing, new_names
 from ..output import PathLike
@@ -54,6 +55,7 @@ class ImageMemory(Editable):
         eta: float = 0.1,
         *,
         names: Sequence[str] | None = None,
+        labels: Labels = None,
         tile: Size | None = None,
         on: Any = "model",
         preset: str | None = None,
@@ -84,7 +86,7 @@ class ImageMemory(Editable):
             fraction_bits=fraction_bits,
             step_shift=step_shift,
         )
-        pictures = Pictures(network, whole, new_names(names, len(whole), ()))
+        pictures = Pictures(network, whole, new_names(names, len(whole), ()), as_labels(labels, len(whole)))
         if board is not None:
             if chip is not None:
                 raise GraymemError("a preset or a port already says which gateware is meant; leave the board out")
@@ -120,32 +122,35 @@ class ImageMemory(Editable):
         retry: bool | None = None,
         graded: bool = False,
         step_limit: int = STEP_LIMIT,
+        shift_range: int = SHIFT_RANGE,
         trace: bool = False,
     ) -> Any:
         """A `Recalled` for one probe, or a list of them for a stack. `known` is False where a pixel is missing.
 
-        `retry`, the default with coupled planes, gives a probe that fails a second run, smoothed.
+        `retry`, the default with coupled planes, starts a second try from the image that the evidence bears out if the
+        network does not soon reach it. The evidence looks for shifts of up to `shift_range` pixels each way.
         """
-        pictures, options = self.contents.pictures, Options(graded, step_limit, trace)
+        pictures = self.contents.pictures
+        options = Options(graded, step_limit, trace, self.coupled if retry is None else retry, shift_range)
         probes, mask = self._probes(probe, known)
         single, size = probes.ndim == 2, pictures.network.size
         probes = tiles.cut(probes.reshape(-1, *self.shape), size)
         mask = None if mask is None else tiles.cut(mask.reshape(-1, *self.shape), size)
         with self._back_end(as_target(on, preset), is_dense(engine)) as back_end:
-            results = restore(back_end, pictures, probes, mask, options, self.coupled if retry is None else retry)
+            results = restore(back_end, pictures, probes, mask, options)
         if (each := pictures.tiles_each) > 1:
             results = [reassembled(pictures, results[start : start + each]) for start in range(0, len(results), each)]
         return results[0] if single else results
 
-    def add(self, images: ArrayLike, names: Sequence[str] | None = None) -> None:
+    def add(self, images: ArrayLike, names: Sequence[str] | None = None, labels: Labels = None) -> None:
         """Store more images. Everything is learnt again, so the result is as if they had come together."""
         more = as_fitting(images, self.shape, self.levels, "the images").reshape(-1, *self.shape)
-        self._relearn(np.concatenate([self.images, more]), self.names + new_names(names, len(more), self.names))
+        named = self.names + new_names(names, len(more), self.names), self.labels + as_labels(labels, len(more))
+        self._relearn(Pictures(self.network, np.concatenate([self.images, more]), *named))
 
     def remove(self, images: str | int | Iterable[str | int]) -> None:
         """Forget images, by name or index. Those after them move up."""
-        keep = kept_after_removing(images, self.names)
-        self._relearn(self.images[keep], tuple(itertools.compress(self.names, keep)))
+        self._relearn(self.contents.pictures.only(kept_after_removing(images, self.names)))
 
     def is_copy(self, image: ArrayLike, index: int) -> bool:
         """Whether `image` is the one stored at `index`."""
@@ -183,6 +188,7 @@ class ImageMemory(Editable):
         network = self.network
         return {
             "images": len(self),
+            "classes": count_classes(self.labels),
             "width": self.size[0],
             "height": self.size[1],
             "tiles": len(self.contents.pictures.images),
@@ -195,6 +201,7 @@ class ImageMemory(Editable):
             "counter_bits": self.counter_bits,
             "weight_bits": self.weight_bits,
             "duplicates": [[self.names[number] for number in group] for group in self.duplicates],
+            "unstable": [self.names[number] for number in self.unstable],
         }
 
     @property
@@ -204,6 +211,15 @@ class ImageMemory(Editable):
     @property
     def names(self) -> tuple[str, ...]:
         return self.contents.pictures.names
+
+    @property
+    def labels(self) -> tuple[Label, ...]:
+        return self.contents.pictures.labels
+
+    @property
+    def unstable(self) -> list[int]:
+        """The images that the weights do not hold in place, and that so rely on the second try."""
+        return [] if self.contents.weights.proven else np.flatnonzero(self.margins() <= 0).tolist()
 
     @property
     def duplicates(self) -> list[list[int]]:
@@ -271,8 +287,8 @@ class ImageMemory(Editable):
         with open_gateware(target, self.contents, dense) as gateware:
             yield gateware
 
-    def _relearn(self, images: Levels, names: tuple[str, ...]) -> None:
-        self.contents = store(Pictures(self.network, images, names), self.contents.recipe)
+    def _relearn(self, pictures: Pictures) -> None:
+        self.contents = store(pictures, self.contents.recipe)
         self.cycles = None
         self.__dict__.pop("_model", None)
 

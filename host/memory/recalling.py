@@ -1,4 +1,4 @@
-"""Recall as users see it: run the network on some back end, judge, and try once more where that failed."""
+"""Recall as users see it: weigh the evidence, run the network on some back end, and cue it where it falls short."""
 
 from dataclasses import dataclass, replace
 from typing import Protocol
@@ -7,13 +7,13 @@ import numpy as np
 
 from ..model.arrays import Levels, Mask
 from ..model.config import MAX_STEP_LIMIT, STEP_LIMIT
-from ..model.errors import check_range
-from ..model.filters import smooth
+from ..model.errors import GraymemError, check_range
+from ..model.evidence.gallery import MAX_SHIFT_RANGE, SHIFT_RANGE, Evidence
 from ..model.recall import Dynamics, Outcome, start_states
-from ..model.verdict import judge
 from .contents import Contents, Pictures
 from .results import Recalled, recalled
 
+PATIENCE = 4  # steps in which the network may reach the image that the evidence bears out
 _BATCH_NEURONS = 2**20
 
 
@@ -22,9 +22,12 @@ class Options:
     graded: bool = False
     step_limit: int = STEP_LIMIT
     trace: bool = False
+    retry: bool = False
+    shift_range: int = SHIFT_RANGE
 
     def __post_init__(self) -> None:
         check_range("step_limit", self.step_limit, 0, MAX_STEP_LIMIT)
+        check_range("shift_range", self.shift_range, 0, MAX_SHIFT_RANGE)
 
 
 class BackEnd(Protocol):
@@ -50,34 +53,65 @@ class Model:
 
 
 def restore(
-    back_end: BackEnd, pictures: Pictures, probes: Levels, known: Mask | None, options: Options, retry: bool
+    back_end: BackEnd, pictures: Pictures, probes: Levels, known: Mask | None, options: Options
 ) -> list[Recalled]:
-    """Noise drowns the low planes of a smooth image, which is just where averaging neighbours brings them back.
+    """The verdict is the evidence's. With `retry`, so is the image, wherever the network does not soon agree."""
+    evidence = [
+        pictures.gallery.weigh(probe, None if known is None else known[number], int(options.shift_range))
+        for number, probe in enumerate(probes)
+    ]
+    cues = {
+        number: weighed.decision.finding.leader for number, weighed in enumerate(evidence) if _may_cue(weighed, options)
+    }
+    outcomes: dict[int, Outcome] = {}
+    uncued = [number for number in range(len(probes)) if number not in cues]
+    for numbers, limit in ((list(cues), min(options.step_limit, PATIENCE)), (uncued, options.step_limit)):
+        if numbers:
+            ran = back_end.recall(
+                probes[numbers], None if known is None else known[numbers], replace(options, step_limit=limit)
+            )
+            outcomes.update(zip(numbers, ran, strict=True))
 
-    So with `retry`, a probe that reached no stored image, or the wrong one, runs again smoothed. The verdict is
-    always on the probe as it came, and the second result is kept only if it is a match.
-    """
+    for outcome in outcomes.values():
+        _check_pixels(pictures, outcome, outcome.candidate)
+    if astray := {number: leader for number, leader in cues.items() if outcomes[number].candidate != leader}:
+        # The second try takes no step, so that it also gives an image that learning could not make stable.
+        ran = back_end.recall(pictures.images[list(astray.values())], None, Options(step_limit=0, trace=options.trace))
+        for (number, leader), second in zip(astray.items(), ran, strict=True):
+            _check_pixels(pictures, second, leader)
+            outcomes[number] = _joined(outcomes[number], second, leader)
+    return [
+        recalled(pictures, outcomes[number], weighed, cued=number in astray, alone=not options.retry)
+        for number, weighed in enumerate(evidence)
+    ]
 
-    def attempt(numbers: list[int], smoothed: bool, options: Options) -> list[Recalled]:
-        seen = None if known is None else known[numbers]
-        outcomes = back_end.recall(smooth(probes[numbers], seen) if smoothed else probes[numbers], seen, options)
-        results = []
-        for number, outcome in zip(numbers, outcomes, strict=True):
-            mask = None if known is None else known[number]
-            judgement = judge(outcome, probes[number], mask, pictures.images, pictures.network.levels)
-            results.append(recalled(pictures, outcome, judgement))
-        return results
 
-    results = attempt(list(range(len(probes))), False, options)
-    # Only the flat start is proven to leave a stored image where it is.
-    second_tries = [(False, replace(options, graded=False))] * options.graded + [(True, options)] * retry
-    for smoothed, again in second_tries:
-        failed = [number for number, result in enumerate(results) if result.verdict != "match"]
-        if not smoothed:
-            failed = [number for number in failed if np.equal(pictures.images, probes[number]).all(axis=(1, 2)).any()]
-        for number, second in zip(failed, attempt(failed, smoothed, again) if failed else [], strict=True):
-            first = results[number]
-            kept = replace(second, smoothed=smoothed) if second.verdict == "match" else first
-            spent = None if first.cycles is None else first.cycles + (second.cycles or 0)
-            results[number] = replace(kept, cycles=spent)
-    return results
+def _may_cue(evidence: Evidence, options: Options) -> bool:
+    """An exact copy always matches, but only the flat start is proven to leave a stored image where it is."""
+    return evidence.decision.borne_out and (options.retry or (options.graded and evidence.exact))
+
+
+def _check_pixels(pictures: Pictures, outcome: Outcome, image: int | None) -> None:
+    if image is None:
+        return
+    if image >= len(pictures.images):
+        raise GraymemError(f"the back end named image {image}, and only {len(pictures.images)} are stored")
+    if wrong := np.count_nonzero(outcome.pixels != pictures.images[image].ravel()):
+        raise GraymemError(
+            f"the back end named {pictures.title(image)}, but {wrong:,} of its {outcome.pixels.size:,} pixels are not "
+            "that image's; the gateware is faulty, so build it again"
+        )
+
+
+def _joined(first: Outcome, second: Outcome, leader: int) -> Outcome:
+    """Both tries as one run, in which the cue is the last step."""
+    paths = [path for path in (first.trajectory, second.trajectory) if path is not None]
+    return Outcome(
+        second.pixels,
+        first.steps + 1,
+        settled=True,
+        candidate=leader,
+        lead=0,
+        trajectory=np.concatenate(paths) if paths else None,
+        cycles=None if first.cycles is None else first.cycles + (second.cycles or 0),
+    )

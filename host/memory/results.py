@@ -1,23 +1,26 @@
 """What a recall gives."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from ..labels import Label
 from ..model import tiles
 from ..model.arrays import Array, Levels
+from ..model.evidence.gallery import Evidence
 from ..model.recall import Outcome
-from ..model.verdict import Evidence, Judgement
 from .contents import Pictures
 
 
 @dataclass(frozen=True, eq=False)
 class Recalled:
-    """`image` is where the network ended, whatever the verdict; `index` and `name` are None unless it is "match".
+    """`index`, `name` and `label` are None unless the verdict is "match"; `nearest` is the best guess in any case.
 
-    `candidate` is the stored image that it settled on, believed or not, and `lead` the gateware's evidence for it.
-    `smoothed` says that this is the second try. `trajectory` is (steps + 1, planes, height, width). A picture that
-    is stored in tiles has a result for each in `tiles`.
+    `image` is where the network ended, `candidate` the stored image that this is, believed or not, and `lead` the
+    gateware's own evidence for it. `cued` says that the second try gave the answer. The probe shows `nearest` moved
+    right and down by `shift`. `trajectory` is (steps + 1, planes, height, width). A picture that is stored in tiles
+    has a result for each in `tiles`.
     """
 
     image: Levels = field(repr=False)
@@ -26,28 +29,42 @@ class Recalled:
     verdict: str
     reason: str
     steps: int
+    nearest: int
+    label: Label = None
+    shift: tuple[int, int] = (0, 0)
+    cued: bool = False
     candidate: int | None = None
-    evidence: Evidence | None = None
+    evidence: Evidence | None = field(default=None, repr=False)
     lead: int = 0
-    smoothed: bool = False
     cycles: int | None = None
     trajectory: Array | None = field(default=None, repr=False)
     tiles: tuple["Recalled", ...] = field(default=(), repr=False)
 
 
-def recalled(pictures: Pictures, outcome: Outcome, judgement: Judgement) -> Recalled:
-    shape = pictures.images.shape[1:]
-    index = outcome.candidate if judgement.verdict == "match" else None
-    path = outcome.trajectory
+def recalled(pictures: Pictures, outcome: Outcome, evidence: Evidence, *, cued: bool, alone: bool) -> Recalled:
+    """`alone` says that the network alone was asked for."""
+    finding, borne_out, reason = evidence.decision
+    verdict = "match" if borne_out and outcome.candidate == finding.leader else "unknown"
+    if alone and not outcome.settled and evidence.levels.figures["known"]:
+        verdict, reason = "unsettled", f"still changing after {outcome.steps} steps"
+    elif borne_out and verdict != "match":
+        reached = "no stored image" if outcome.candidate is None else "another image than the probe bears out"
+        reason = f"the network settled on {reached}"
+    index = finding.leader if verdict == "match" else None
+    shape, path = pictures.images.shape[1:], outcome.trajectory
     return Recalled(
         image=outcome.pixels.reshape(shape),
         index=index,
-        name=None if index is None else pictures.label(index),
-        verdict=judgement.verdict,
-        reason=judgement.reason,
+        name=None if index is None else pictures.title(index),
+        verdict=verdict,
+        reason=reason,
         steps=outcome.steps,
+        nearest=finding.leader,
+        label=None if index is None else pictures.labels[index // pictures.tiles_each],
+        shift=finding.shift,
+        cued=cued,
         candidate=outcome.candidate,
-        evidence=judgement.evidence,
+        evidence=evidence,
         lead=outcome.lead,
         cycles=outcome.cycles,
         trajectory=None if path is None else path.reshape(*path.shape[:2], *shape),
@@ -80,9 +97,18 @@ def reassembled(pictures: Pictures, parts: list[Recalled]) -> Recalled:
         verdict=verdict,
         reason=reason,
         steps=steps,
+        nearest=_most_tiles(pictures, parts),
+        label=None if index is None else pictures.labels[index],
+        shift=Counter(part.shift for part in parts).most_common(1)[0][0],
+        cued=any(part.cued for part in parts),
         candidate=candidate,
-        smoothed=any(part.smoothed for part in parts),
         cycles=None if parts[0].cycles is None else sum(part.cycles or 0 for part in parts),
         trajectory=trajectory,
         tiles=tuple(parts),
     )
+
+
+def _most_tiles(pictures: Pictures, parts: list[Recalled]) -> int:
+    """The picture that has the most of the tiles' best guesses in their places."""
+    copies = pictures.gallery.copies
+    return int((copies.reshape(-1, len(parts)) == copies[[part.nearest for part in parts]]).sum(axis=1).argmax())

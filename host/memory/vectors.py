@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from .. import damage
 from ..export import Exchange
 from ..hw import memory_timing as timing
 from ..hw.core import Reply, Request
 from ..hw.memory import requests
 from ..hw.memory.commands import RESULT, Op
 from ..hw.memory_core import MemoryCore
-from ..model import damage
 from ..model.arrays import Array, Levels
 from ..model.config import MemoryConfig, Status
 from ..model.learning import learn, width_option

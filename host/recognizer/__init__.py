@@ -1,5 +1,6 @@
 """The recognizer: it names the stored image that a frame shows."""
 
-from .recognizer import Candidate, Found, Recognizer
+from .finding import Candidate, Found
+from .recognizer import Recognizer
 
 __all__ = ["Candidate", "Found", "Recognizer"]

@@ -13,7 +13,8 @@ from ..model.recognizer.regularisation import regularise
 from ..names import printable
 from ..output import PathLike
 from ..plotting import new_figure, save_figure
-from .recognizer import Found, Recognizer
+from .finding import Found
+from .recognizer import Recognizer
 
 _INK, _ACCENT = "#33658a", "#f26419"
 _SHOWN_STEPS = 3  # of regularisation, for an index that has none

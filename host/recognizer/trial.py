@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from .. import samples
-from ..model import damage
+from .. import damage, samples
 from ..model.arrays import Array, Levels
 
 SIZE = (128, 128)
@@ -19,19 +18,8 @@ def noise_frames(count: int, rng: np.random.Generator) -> Levels:
 
 
 def moved(frame: Levels, x: float, y: float, scale: float = 1) -> Levels:
-    """The frame scaled about its centre and shifted. A mirror image fills in what comes into view."""
-    height, width = frame.shape
-    scene = Image.fromarray(np.pad(frame, [(height, height), (width, width)], "reflect"))
-    left, top = 1.5 * width - (width / 2 + x) / scale, 1.5 * height - (height / 2 + y) / scale
-    view = (left, top, left + width / scale, top + height / scale)
-    return np.asarray(scene.resize((width, height), Image.Resampling.BILINEAR, view))
-
-
-def cut_in_half(frame: Levels, rng: np.random.Generator) -> Levels:
-    spoilt = frame.copy()
-    turned = np.rot90(spoilt, int(rng.integers(4)))
-    turned[: len(turned) // 2] = 0
-    return spoilt
+    """The frame scaled about its centre and shifted."""
+    return np.asarray(damage.moved(Image.fromarray(frame), x, y, scale))
 
 
 def _noisy(share: float) -> Damage:
@@ -39,9 +27,7 @@ def _noisy(share: float) -> Damage:
 
 
 def _shifted(pixels: int) -> Damage:
-    """Along a row, a column or, by as much along both, a diagonal."""
-    ways = [(x, y) for x in (-pixels, 0, pixels) for y in (-pixels, 0, pixels) if x or y]
-    return lambda frame, rng: moved(frame, *ways[rng.integers(len(ways))])
+    return lambda frame, rng: damage.shift(frame, pixels, 256, seed=rng)
 
 
 def _posed(pixels: int, scale: float) -> Damage:
@@ -54,11 +40,12 @@ DAMAGES: dict[str, Damage] = {
     "none": lambda frame, rng: frame,
     "noise 10%": _noisy(0.1),
     "noise 30%": _noisy(0.3),
-    "half cut off": cut_in_half,
+    "half cut off": lambda frame, rng: damage.half_black(frame, 256, seed=rng),
     "gain halved": lambda frame, rng: frame // 2,
     "40 levels added": lambda frame, rng: np.minimum(frame, 215) + 40,
     "shifted 2": _shifted(2),
     "shifted 4": _shifted(4),
+    "camera": lambda frame, rng: damage.camera(frame, 256, seed=rng),
 }
 POSES: dict[str, Damage] = {
     "shifted up to 8": _posed(8, 0),

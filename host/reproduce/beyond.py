@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .. import samples
+from .. import damage, samples
 from ..memory import ImageMemory
 from ..memory.evaluation import mean_of, noise, trial
-from ..model import damage
 from ..model.arrays import Levels
 from ..model.config import STEP_LIMIT, Network
 from ..model.errors import GraymemError
@@ -69,7 +68,7 @@ def _against_noise(sets: list[Levels], levels: int, seed: int, quick: bool) -> R
     for sigma in (1, 3.4) if quick else (0.25, 0.5, 1, 1.7, 2.5, 3.4, 5, 6.5, 8):
         back = sum(paper.recalled(damage.gaussian(paper.images, sigma, levels, seed=rng)) for paper in papers)
         ours = mean_of(trial(memory, noise(sigma), rng) for memory in memories)
-        row = {"sigma": sigma, "independent": percent(back, 32 * len(sets)), "coupled": ours["on_first_try"]}
+        row = {"sigma": sigma, "independent": percent(back, 32 * len(sets)), "coupled": ours["network_alone"]}
         rows.append(
             row
             | {

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .. import samples
-from ..model import damage, tiles
+from .. import damage, samples
+from ..model import tiles
 from ..model.arrays import Levels
 from ..model.plasma import generate
 from ..plotting import line_chart, new_figure, save_figure

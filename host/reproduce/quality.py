@@ -1,6 +1,7 @@
-"""graymem's own recall and verdicts, on pictures that no default was tuned on."""
+"""The image memory's recall, on pictures that no default was tuned on."""
 
 import string
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -9,53 +10,46 @@ import numpy as np
 from .. import samples
 from ..images import to_levels
 from ..memory import ImageMemory
-from ..memory.evaluation import DAMAGES, mean_of, noise, trial
-from ..memory.storing import contradictions
-from ..model import damage, tiles
+from ..memory.evaluation import CHARTED, DAMAGES, mean_of, noise, trial
+from ..model import tiles
 from ..model.arrays import Levels
-from ..model.config import Network
-from ..model.weights import to_patterns
 from ..plotting import bar_chart
 from .method import Rows, Tables, percent
+from .verdicts import unrelated
+from .views import Views
 
+_NOISES = [f"noise, sigma {sigma}" for sigma in (1.7, 3.4, 5)]
+_SMALL = ["camera", "half black", "noise, sigma 3.4", "50% salt and pepper", "50% zeroed at random"]
+_NETWORK_BEARS = [*_NOISES[:2], "30% salt and pepper", "25% blacked out", "50% missing, masked"]
 _EVERY_DAMAGE = [*DAMAGES.values(), *map(noise, (0.5, 8, 12, 30))]
 
 
 def run(folder: Path, seed: int, quick: bool) -> Tables:
-    rng, count = np.random.default_rng(seed), 1 if quick else 16
-    photographs = {
-        levels: [ImageMemory.learn(samples.photographs(32, (50, 50), levels, seed=rng), levels) for _ in range(count)]
-        for levels in (16, 256)
-    }
-    for levels, memories in photographs.items():
-        rows = [{"damage": name, **mean_of(trial(m, spoil, rng) for m in memories)} for name, spoil in DAMAGES.items()]
-        title = f"32 photographs of 50x50, {levels} levels"
-        bar_chart(folder / f"recall-{levels}.png", rows, "damage", ["restored", "nearest_L1", "nearest_L2"], title)
-        yield f"Recall, %: {title} ({count} sets)", rows
+    rng, sets = np.random.default_rng(seed), 1 if quick else 8
+    jobs: list[tuple[int, int, int, int, Iterable[str]]] = [
+        (2 * sets, 32, 50, 16, DAMAGES),
+        (2 * sets, 32, 50, 256, ["camera", *_NOISES]),
+        (sets, 50, 25, 16, _SMALL),
+        *[(sets, 300, 25, 16, _SMALL)] * (not quick),
+    ]
+    for repeats, count, side, levels, names in jobs:
+        views = [Views(count, side, 100 * seed + number, levels) for number in range(repeats)]
+        rows = [{"damage": name, **mean_of(one.score(name) for one in views)} for name in names]
+        title = f"{count} photographs of {side}x{side}, {levels} levels"
+        bar_chart(folder / f"recall-{count}-{levels}.png", rows, "damage", CHARTED, title)
+        yield f"Recall, %: {title} ({repeats} sets)", rows
 
+    photographs = [Views(32, 50, 100 * seed + number).memory for number in range(sets)]
     hard = {name: ImageMemory.learn(images) for name, images in hard_sets((11,) if quick else (11, 50, 200)).items()}
-    cases = [("photographs, 50x50", photographs[16][:8], 5.0)]
-    cases += [(name, [memory] * max(1, count // 2), 1.7) for name, memory in hard.items() if "200" not in name]
-    yield "Ways to start, % restored", [_starts(*case, rng) for case in cases]
+    cases = [("photographs, 50x50", photographs, 5.0)]
+    cases += [(name, [memory] * sets, 1.7) for name, memory in hard.items() if "200" not in name]
+    yield "Images that are much alike, and a graded start, % restored", [_starts(*case, rng) for case in cases]
 
-    groups = {"photographs, 50x50": photographs[16]}
-    groups |= {name: [memory] * (1 if "200" in name else count) for name, memory in hard.items()}
-    yield (
-        "Matches to the wrong image, under every damage and noise up to sigma 30",
-        [_wrong(*group, rng) for group in groups.items()],
-    )
-
-    strangers = {
-        f"unrelated photographs, {side}x{side}": [_unrelated(side, rng) for _ in range(count)] for side in (11, 25, 50)
-    }
-    yield (
-        "Pictures never stored, %",
-        [_strangers(name, pairs, rng) for name, pairs in (strangers | _look_alikes()).items()],
-    )
-    yield (
-        "The gateware's reject threshold, %: 32 photographs of 50x50",
-        _thresholds(strangers["unrelated photographs, 50x50"], rng),
-    )
+    groups = {"photographs, 50x50": photographs}
+    groups |= {name: [memory] * (1 if "200" in name else sets) for name, memory in hard.items()}
+    rows = [_wrong(*group, rng) for group in groups.items()]
+    yield "Matches to the wrong image, under every damage and noise up to sigma 30", rows
+    yield "The gateware's reject threshold, %: 32 photographs of 50x50", _thresholds(2 * sets, rng)
 
 
 def hard_sets(sides: tuple[int, ...]) -> dict[str, Levels]:
@@ -63,10 +57,9 @@ def hard_sets(sides: tuple[int, ...]) -> dict[str, Levels]:
     for side in sides:
         size = (side, side)
         sets[f"glyphs, {side}x{side}"] = samples.glyphs(string.ascii_uppercase, size)
-        smooth = tiles.cut(samples.photograph("cell.png", (4 * side, 4 * side))[None], size)
-        # Small flat tiles may be a single bit apart, and no weights can hold such a pair.
-        (patterns,) = to_patterns(smooth, Network(width=side, height=side))
-        sets[f"smooth tiles, {side}x{side}"] = np.delete(smooth, contradictions(patterns)[:, 1], axis=0)
+        sets[f"smooth tiles, {side}x{side}"] = tiles.cut(
+            samples.photograph("cell.png", (4 * side, 4 * side))[None], size
+        )
         sets[f"video frames, {side}x{side}"] = samples.video_frames(16, size)
     return sets
 
@@ -80,70 +73,30 @@ def _starts(name: str, memories: list[ImageMemory], sigma: float, rng: np.random
         )
         for graded in (False, True)
     )
-    row = {"images": name, "sigma": sigma, "one_run": flat["on_first_try"], "graded": graded["on_first_try"]}
-    return row | {
-        "retry": flat["restored"],
-        "both": graded["restored"],
-        "nearest_L1": flat["nearest_L1"],
-        "nearest_L2": flat["nearest_L2"],
-    }
+    return {"images": name, "sigma": sigma, **flat, "network_graded": graded["network_alone"]}
 
 
 def _wrong(name: str, memories: list[ImageMemory], rng: np.random.Generator) -> dict[str, Any]:
     rates = [mean_of(trial(memory, spoil, rng) for memory in memories)["wrong"] for spoil in _EVERY_DAMAGE]
-    probes = len(_EVERY_DAMAGE) * sum(map(len, memories))
     return {
         "images": name,
-        "probes": probes,
+        "probes": len(_EVERY_DAMAGE) * sum(map(len, memories)),
         "wrong_percent": round(float(np.mean(rates)), 2),
         "worst_damage_percent": max(rates),
     }
 
 
-def _unrelated(side: int, rng: np.random.Generator) -> tuple[Levels, Levels]:
-    sources = list(rng.permutation(samples.HELD_OUT))
-    stored, others = (
-        samples.photographs(32, (side, side), seed=rng, sources=half) for half in (sources[:3], sources[3:])
-    )
-    return stored, others
-
-
-def _look_alikes() -> dict[str, list[tuple[Levels, Levels]]]:
-    faces = to_levels(np.load(samples.sample_path("lfw_subset.npy"))[:100] * 255, 16)
-    sets = {"other faces, 25x25": [(faces[:50], faces[50:]), (faces[50:], faces[:50])]}
-    for side in (11, 50):
-        even, odd = (samples.glyphs(digits, (side, side)) for digits in ("02468", "13579"))
-        sets[f"other digits, {side}x{side}"] = [(even, odd), (odd, even)]
-    return sets
-
-
-def _strangers(name: str, pairs: list[tuple[Levels, Levels]], rng: np.random.Generator) -> dict[str, Any]:
-    """Each stranger comes clean, and again with noise."""
-    results = []
-    for stored, others in pairs:
-        results += ImageMemory.learn(stored).recall(np.concatenate([others, damage.gaussian(others, 1.7, seed=rng)]))
-    settled, matched = sum(r.candidate is not None for r in results), sum(r.verdict == "match" for r in results)
-    return {
-        "probes": name,
-        "count": len(results),
-        "settled_on_one": percent(settled, len(results)),
-        "called_match": percent(matched, len(results)),
-    }
-
-
-def _thresholds(pairs: list[tuple[Levels, Levels]], rng: np.random.Generator) -> Rows:
+def _thresholds(sets: int, rng: np.random.Generator) -> Rows:
     """The share accepted by `lead` alone, as a core with no host decides."""
     leads: dict[str, list[int]] = {}
-    for stored, others in pairs:
+    for _ in range(sets):
+        stored, others = (to_levels(pictures, 16) for pictures in unrelated(32, 50, rng)[:2] if pictures is not None)
         memory = ImageMemory.learn(stored)
-        for number, (name, spoil) in enumerate([*DAMAGES.items(), ("strangers", noise(0))]):
-            results = memory.recall(*spoil(others if number == len(DAMAGES) else stored, 16, rng), retry=False)
-            wanted = [
-                r.candidate is not None and (name == "strangers" or r.candidate == own) for own, r in enumerate(results)
-            ]
-            leads.setdefault(name, []).extend(
-                r.lead if counts else -1 for r, counts in zip(results, wanted, strict=True)
-            )
+        for name in _NETWORK_BEARS:
+            results = memory.recall(*DAMAGES[name](stored, 16, rng), retry=False)
+            leads.setdefault(name, []).extend(r.lead if r.candidate == own else -1 for own, r in enumerate(results))
+        results = memory.recall(others, retry=False)
+        leads.setdefault("strangers", []).extend(-1 if r.candidate is None else r.lead for r in results)
     full = memory.network.one * memory.network.neurons
     return [
         {"threshold": int(share * full), "of_full_overlap": share}

@@ -1,58 +1,92 @@
-"""Whether the best candidate is the image in the frame.
+"""Whether a candidate is the image in the frame, from counts of ones alone (docs/recognizer.md).
 
-A score alone cannot say: half a frame scores as low as a stranger does, and two unrelated pictures of a
-horizon score high. So the two codes are compared only where both have an edge, and against the score that
-they would get with their edges shuffled. That is Cohen's kappa. It does not depend on what else is stored.
+A score cannot say: half a frame scores as low as a stranger does, and two unrelated pictures in one frame or form
+score high. So the codes are compared only where both have an edge, away from the straight lines that they share, and
+then where the candidate differs from each rival.
 """
 
-import math
-from functools import lru_cache
-from typing import NamedTuple
+from collections.abc import Mapping
 
-import numpy as np
-
-from ..arrays import Array, Levels
-from .coding import blank_orientations, symbol_ones, symbol_overlaps
+from ..arrays import Levels
+from ..evidence.rules import CLEAR, Bar, Finding, Rule, percent, sigmas
 from .config import Encoding
+from .lanes import Lanes, Pattern, lanes_of
 
-VERIFIED = 4  # candidates that are tried
-AGREEMENT = 0.42
-AGREEMENT_AFTER_SEARCH = 0.6  # a search gives a stranger hundreds of chances
-EXCESS = 1.5  # times the root of a code's ones, which the spread of a chance score follows
+VERIFIED = 4  # candidates that are tried, and that are each other's rivals
 
-
-class Verdict(NamedTuple):
-    verdict: str
-    reason: str
-    agreement: float
-
-
-def judge(probe: Levels, stored: Levels, encoding: Encoding, needed: float = AGREEMENT) -> Verdict:
-    terms, places, rows, each = _tables(encoding)
-    sums = each.dot(terms.take(rows.take(places + probe) + stored, axis=0))
-    shared, ones, edges = sums[:3].tolist()
-    chance = float(sums[3::2].dot(sums[4::2])) / max(1.0, edges)
-    excess, room = shared - chance, ones / 2 - chance
-    agreement = excess / room if room > 0 else 0.0
-    if excess < EXCESS * math.sqrt(encoding.ones):
-        return Verdict("unknown", "too few edges agree to tell it from chance", agreement)
-    if agreement < needed:
-        return Verdict("unknown", f"the edges agree by {agreement:.0%}, and a match needs {needed:.0%}", agreement)
-    return Verdict("match", f"the edges agree by {agreement:.0%}", agreement)
+SUPPORT = (
+    Rule("too few edges agree to tell it from chance", [[Bar("excess", 10)]]),
+    Rule("too small a share of the edges agrees", [[Bar("agreement", 35)]]),
+    Rule("the edges agree mostly along straight lines or at the rim", [[Bar("off_lines", 54), Bar("centre", 28)]]),
+)
+RULES = (
+    *SUPPORT,
+    Rule(
+        "so simple a picture must agree more closely",
+        [[Bar("repeats", most=39)], [Bar("off_own_lines", 80)], [Bar("firm_lead", 95, CLEAR - 1)]],
+    ),
+    Rule("another stored image fits about as well", [[Bar("lead", 17), Bar("distance", most=700)]]),
+    Rule("the frame lacks the edges that set this image apart from another", [[Bar("own_agreement", 88)]]),
+)
+# A search gives a stranger hundreds of chances, and lets overlapping views fit one frame, each in its own pose.
+AFTER_SEARCH = (
+    Rule("too small a share of the edges agrees, after a search", [[Bar("agreement", 60)]]),
+    Rule("another stored image, moved, fits about as well", [[Bar("lead_over_moved", 5)]]),
+)
 
 
-@lru_cache(4)
-def _tables(encoding: Encoding) -> tuple[Array, Array, Array, Array]:
-    """What each pair of symbols adds if both are edges: the ones shared, the ones in all, 1, and their bits in turn.
+def compare(code: Levels, leader: int, codes: Mapping[int, Levels], encoding: Encoding) -> Finding:
+    """`codes` has the leader's code and its rivals', by their numbers."""
+    lanes = lanes_of(encoding)
+    ours, theirs = lanes.pattern(code), lanes.pattern(codes[leader])
+    both, shared, lines = ours.places & theirs.places, ours.ones & theirs.ones, lanes.straight(ours)
 
-    `rows` has, at each hypercolumn's place, where each of its symbols starts among the pairs. Two blank
-    hypercolumns agree by construction, so a symbol that may stand for one counts as no symbol.
-    """
-    symbols = np.arange(encoding.symbols)
-    ours, theirs = np.broadcast_arrays(symbol_ones(encoding)[:, None], symbol_ones(encoding))
-    counts = [symbol_overlaps(encoding), ours.sum(axis=2) + theirs.sum(axis=2), np.ones(ours.shape[:2])]
-    terms = np.dstack([*counts, np.stack([ours, theirs], axis=3).reshape(*ours.shape[:2], -1)])
-    terms[0] = terms[:, 0] = 0
-    telling = symbols % encoding.orientations != blank_orientations(encoding)[:, None]
-    places = np.arange(encoding.hypercolumns) * len(symbols)
-    return terms.reshape(len(symbols) ** 2, -1), places, symbols * telling * len(symbols), np.ones(len(places))
+    def kept(where: int) -> tuple[int, int]:
+        """The candidate's ones that the frame has, and all of them, which count one more so that a few prove little."""
+        return (shared & where).bit_count(), (theirs.ones & where).bit_count() + 1
+
+    clear = both & ~lines
+    clear_shared, clear_ones = kept(clear)
+    down, across = lanes.runs(theirs)
+    figures = _beyond_chance(ours.ones & both, theirs.ones & both, lanes.count(both), lanes, encoding.ones) | {
+        "off_lines": percent(*kept(both & ~(lines & lanes.straight(theirs)))),
+        "off_own_lines": percent(clear_shared, clear_ones),
+        "centre": percent(*kept(both & lanes.centre)),
+        "repeats": percent(down.bit_count() + across.bit_count(), lanes.count(theirs.places)),
+        "lead": CLEAR,
+        "firm_lead": CLEAR,
+        "own_agreement": CLEAR,
+        "distance": 0,
+    }
+    closest, distance = None, _distance(ours, theirs, lanes)
+    for number in codes:
+        if number == leader:
+            continue
+        rival = lanes.pattern(codes[number])
+        wins, losses = shared & ~rival.ones, ours.ones & rival.ones & ~theirs.ones
+        if (lead := _lead(wins, losses)) < figures["lead"]:
+            closest, figures["lead"] = number, lead
+        own_shared, own_ones = kept(clear & lanes.spread(theirs.ones & ~rival.ones))
+        figures["firm_lead"] = min(figures["firm_lead"], _lead(wins, losses & both))
+        figures["own_agreement"] = min(
+            figures["own_agreement"], percent(own_shared * clear_ones, own_ones * clear_shared)
+        )
+        figures["distance"] = max(figures["distance"], min(CLEAR, percent(distance, _distance(theirs, rival, lanes))))
+    return Finding(leader, closest, figures)
+
+
+def _beyond_chance(ours: int, theirs: int, places: int, lanes: Lanes, ones: int) -> dict[str, int]:
+    """Against the score that two codes would get with their edges shuffled. `agreement` is Cohen's kappa."""
+    chance = sum([(ours & bit).bit_count() * (theirs & bit).bit_count() for bit in lanes.orientations])
+    excess = (ours & theirs).bit_count() * places - chance
+    room = (ours.bit_count() + theirs.bit_count()) * places // 2 - chance
+    return {"excess": sigmas(excess, ones * places**2), "agreement": percent(excess, room) if room > 0 else 0}
+
+
+def _lead(wins: int, losses: int) -> int:
+    won, lost = wins.bit_count(), losses.bit_count()
+    return sigmas(won - lost, won + lost)
+
+
+def _distance(first: Pattern, second: Pattern, lanes: Lanes) -> int:
+    return lanes.count(lanes.spread(first.ones ^ second.ones))

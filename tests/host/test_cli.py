@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from graymem import ImageMemory, Recognizer, read_image, samples, write_image
+from graymem import ImageMemory, Recognizer, damage, read_image, samples, write_image
 from graymem.cli import COMMANDS, main
+from graymem.memory.evaluation import DAMAGES
 
 NAMES = ["a b.png", "café.TIF", "cat.bmp", "dog.png"]
 
@@ -46,7 +47,7 @@ def test_store_damage_and_recall(graymem, pictures, stored):
 def test_a_mask_and_a_drawing(graymem, stored):
     graymem("damage", "pictures/dog.png", "-o", "probe.png", "--missing", 0.8, "--mask", "known.png")
     (result,) = graymem("recall", "m.gmem", "probe.png", "--mask", "known.png", "--draw", "steps.png")
-    assert (result["name"], result["evidence"]["equal"]) == ("dog.png", 1)
+    assert (result["name"], result["evidence"]["levels"]["figures"]["equal"]) == ("dog.png", 100)
     width, height = Image.open("steps.png").size
     assert (width // 158, height // 146) == (5, result["steps"] + 1)
 
@@ -55,6 +56,29 @@ def test_nothing_but_a_match_is_written(graymem, stored):
     write_image("stranger.png", samples.photograph("coffee.png", (90, 90)))
     (result,) = graymem("recall", "m.gmem", "stranger.png", "-o", "out.png", status=1)
     assert (result["name"], result["output"], Path("out.png").exists()) == (None, None, False)
+
+
+def test_the_nearest_is_shown_and_written_only_when_asked(graymem, pictures, stored, capsys):
+    write_image("faint.png", damage.gaussian(pictures[3], 14))
+    assert main(["recall", "m.gmem", "faint.png"]) == 1
+    assert "faint.png: unknown, nearest to dog.png: " in capsys.readouterr().out
+    (result,) = graymem("recall", "m.gmem", "faint.png", "-o", "out.png", "--write-nearest", status=1)
+    assert (result["name"], result["nearest"], result["output"]) == (None, "dog.png", "out.png")
+    np.testing.assert_array_equal(read_image("out.png"), pictures[3])
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--camera", "--gain 0.5 --offset 20", "--gamma 2", "--falloff 0.4", "--blur 0.7", "--jpeg 30", "--shift 2",
+        "--cover 0.2", "--white-out 0.4", "--half-black",
+    ],
+)  # fmt: skip
+def test_every_kind_of_damage_is_made_and_undone(graymem, pictures, stored, options):
+    graymem("damage", "pictures/dog.png", "-o", "probe.png", *options.split())
+    (result,) = graymem("recall", "m.gmem", "probe.png")
+    assert (result["name"], result["evidence"]["levels"]["figures"]["errors"] > 50) == ("dog.png", True)
+    assert any(result["shift"]) == ("shift" in options) or "camera" in options
 
 
 def test_nothing_is_overwritten_by_accident(graymem, stored):
@@ -103,8 +127,12 @@ def test_tiles(graymem, pictures):
 def test_evaluate_pictures_or_a_file(graymem, stored):
     rows = graymem("evaluate", "pictures", "--trials", 2, "-o", "plot.png")
     assert rows == graymem("evaluate", "m.gmem", "--trials", 2)
-    assert (len(rows), rows[-1]["restored"], rows[-1]["nearest_L2"]) == (6, 100, 100)
-    assert Image.open("plot.png").size == (800, 450)
+    by_damage = {row["damage"]: row for row in rows}
+    assert list(by_damage) == [*DAMAGES, "strangers", "strangers, camera"]
+    assert set(by_damage["50% missing, masked"].values()) == {"50% missing, masked", 0, 100}
+    assert by_damage["gain halved"]["network_alone"] < 50 < by_damage["gain halved"]["restored"]
+    assert (by_damage["strangers"]["wrong"], by_damage["strangers"]["restored"]) == (0, None)
+    assert Image.open("plot.png").width == 800
 
 
 def test_the_dense_engine_implies_independent_planes(graymem, pictures):
@@ -137,6 +165,11 @@ def test_a_preset_sets_the_size(graymem, pictures):
         ("recall m.gmem pictures --on sim --engine dense", "--independent"),
         ("damage pictures -o probes --salt-and-pepper 30", "0.3 for 30%"),
         ("evaluate m.gmem --independent", "already fixes --independent"),
+        ("damage pictures -o probes --jpeg 0", "JPEG quality"),
+        ("damage pictures -o probes --gain -1", "gain must be"),
+        ("recall m.gmem pictures --write-nearest", "give -o"),
+        ("recall m.gmem pictures --shift-range 33", "from 0 to 32"),
+        ("store pictures -o n.gmem --classes", "no sub-folders"),
         ("plan --size 9x9 --images 0", "number of images"),
         ("build", "name a preset"),
         ("build m.gmem", "--board"),

@@ -31,7 +31,9 @@ def test_files_in_format_1_still_open():
     assert (memory.names, memory.size, memory.network.size, memory.margin) == (("left", "right"), (8, 4), (4, 4), 205)
     assert memory.recall(memory.images[1]).name == "right"
     np.testing.assert_array_equal(memory.counters(0), ImageMemory.learn(memory.images, tile=(4, 4)).counters(0))
-    assert Recognizer.load(RELEASED / "format-1.gidx").names == ("left", "right")
+    assert (memory.labels, memory.unstable) == ((None, None), [])
+    recognizer = Recognizer.load(RELEASED / "format-1.gidx")
+    assert (recognizer.names, recognizer.labels) == (("left", "right"), (None, None))
 
 
 def test_no_damage_goes_unnoticed(saved):
@@ -50,7 +52,9 @@ def test_no_damage_goes_unnoticed(saved):
         np.testing.assert_array_equal(memory.weights(0), original.weights(0))
 
 
-@pytest.mark.parametrize(("change", "message"), [({"version": 2}, "newer graymem"), ({"extra": 1}, "checksum")])
+@pytest.mark.parametrize(
+    ("change", "message"), [({"version": archive.VERSION + 1}, "newer graymem"), ({"extra": 1}, "checksum")]
+)
 def test_a_changed_header(saved, change, message):
     with zipfile.ZipFile(saved) as source:
         members = {name: source.read(name) for name in source.namelist()}

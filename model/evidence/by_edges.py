@@ -1,0 +1,122 @@
+"""The comparison of edges, for a probe in other light, moved, blurred or partly covered."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..arrays import Array, Levels, Mask
+from ..filters import neighbourhood_sum
+from .bits import count
+from .edges import Edges, StoredEdges, agreement, moved_back, slopes
+from .rules import CLEAR, Bar, Finding, Rule, percent, root_percent, sigmas
+
+_EXPLAINED = 85  # per cent of the probe's edges; where the leader has that many, no shift is searched
+
+# docs/evidence.md defines the figures, and docs/results.md has the error rates that the bars give.
+RULES = (
+    Rule(
+        "the faint edges do not agree",
+        [[Bar("calm_shown", 31)], [Bar("calm_overlap", 30)], [Bar("faint_overlap", 39)]],
+    ),
+    Rule("too little detail agrees, and the outlines differ", [[Bar("detail", 44)], [Bar("outline", 92)]]),
+    Rule("another stored image has edges that fit about as well", [[Bar("lead", 10)]]),
+    Rule(
+        "another stored image, shifted, has edges that fit about as well",
+        [[Bar("lead_over_shifted", 37)], [Bar("lead_over_shifted", 10), Bar("bold_explained", 91)]],
+    ),
+    Rule(
+        "the probe lacks the edges that set this image apart from another",
+        [[Bar("own_agreement", 75), Bar("own_misses", most=340)]],
+    ),
+)
+
+
+def compare(
+    probe: Levels,
+    edges: Edges,
+    known: Mask | None,
+    images: Levels,
+    stored: StoredEdges,
+    rivals_of: Callable[[int], Mask],
+    reach: int,
+) -> Finding:
+    """`edges` are the probe's, and `reach` is the largest shift that may be tried."""
+    shifts, scores = _scores(edges, stored, reach)
+    # A shifted score keeps 15 or 14 sixteenths, as shifts give a stranger more chances. Of equals, the first counts.
+    weighted = scores * np.array([[16 - min(2, max(abs(x), abs(y)))] for x, y in shifts])
+    poses, merits = weighted.argmax(axis=0), _merits(weighted.max(axis=0), stored)
+    leader = int(merits.argmax())
+    pose, rivals = int(poses[leader]), rivals_of(leader)
+    x, y = shifts[pose] if merits[leader] else (0, 0)
+
+    # From here on, both pictures are taken over just the pairs of pixels that the shifted probe has.
+    seen = np.ones(probe.shape, bool) if known is None else known
+    aligned, in_view = moved_back(np.stack([probe, seen]), reach)[reach + y, reach + x]
+    ours, theirs = (Edges(values, edges.levels) for values in slopes(np.stack([aligned, images[leader]]), in_view > 0))
+    rival, figures = _against_rivals(ours, theirs, stored, rivals, scores[pose, leader] - scores[pose])
+    best_elsewhere = int(merits[rivals & (poses != pose)].max(initial=0))
+    figures["lead_over_shifted"] = 100 - root_percent(best_elsewhere, int(merits[leader]))
+    return Finding(leader, rival, {"score": int(scores[pose, leader])} | _support(ours, theirs) | figures, (x, y))
+
+
+def _scores(probe: Edges, stored: StoredEdges, reach: int) -> tuple[list[tuple[int, int]], Array]:
+    """The shifts that were tried, and (shifts, images) of scores."""
+    unshifted = stored.scores(probe.all[None])
+    if not reach or percent(unshifted[0, _merits(unshifted[0], stored).argmax()], count(probe.all)) >= _EXPLAINED:
+        return [(0, 0)], unshifted
+    shifts = [(x, y) for y in range(-reach, reach + 1) for x in range(-reach, reach + 1)]
+    return shifts, np.concatenate([stored.scores(row) for row in moved_back(probe.all, reach)])
+
+
+def _merits(scores: Array, stored: StoredEdges) -> Array:
+    """The square of score / √edges, so that a busy image wins nothing by having more edges."""
+    return np.asarray(np.maximum(scores, 0) ** 2 // np.maximum(stored.counts, 1))
+
+
+def _support(ours: Edges, theirs: Edges) -> dict[str, int]:
+    """Borders, captions and letters are bold, and strangers share them. So the edges elsewhere must agree too.
+
+    A place is *faint* unless both pictures have the same bold edge there, and *calm* if its neighbours are faint too.
+    """
+    bold = np.asarray((ours.bold & theirs.bold).any(axis=(0, 1)))
+    faint, calm = ~bold, neighbourhood_sum(bold) == 0
+    ours_faint, ours_calm, theirs_calm = ours.all & faint, ours.all & calm, theirs.all & calm
+    ours_bold, ours_unmatched = count(ours.bold), count(ours.bold & ~theirs.all)
+    both_bold, unmatched = ours_bold + count(theirs.bold), ours_unmatched + count(theirs.bold & ~ours.all)
+    return {
+        "calm_shown": percent(agreement(ours_calm, theirs_calm)[0] + 16, count(theirs_calm) + 16),
+        "calm_overlap": _overlap(ours_calm, theirs_calm, 48),
+        "faint_overlap": _overlap(ours_faint, theirs.all & faint, 1),
+        "detail": sigmas(*agreement(ours_faint, theirs.bends)),
+        "outline": percent(both_bold - unmatched, both_bold + 1),
+        "bold_explained": 100 - percent(ours_unmatched, ours_bold + 1),
+    }
+
+
+def _overlap(ours: Mask, theirs: Mask, granted: int) -> int:
+    """The cosine between two sets of edges. Some agreement is `granted`, as a few edges prove nothing either way."""
+    score = max(0, agreement(ours, theirs)[0] + granted)
+    return root_percent(score**2, (count(ours) + granted) * (count(theirs) + granted))
+
+
+def _against_rivals(
+    ours: Edges, theirs: Edges, stored: StoredEdges, rivals: Mask, leads: Array
+) -> tuple[int | None, dict[str, int]]:
+    """The leader's *own* edges are those that a rival lacks. The probe must show them about as well as the rest."""
+    if not rivals.any():
+        return None, {"lead": CLEAR, "own_agreement": CLEAR, "own_misses": 0}
+    kinds = [theirs.all, theirs.all & ours.all, theirs.all & ours.all[::-1], theirs.bold, theirs.bold & ~ours.all]
+    edges, agreeing, opposed, bold, missed = totals = list(map(count, kinds))
+    owned = np.array(totals)[:, None] - stored.shared(np.stack(kinds))[:, rivals]
+    own, own_agreeing, own_opposed, own_bold, own_missed = owned
+
+    own_score, own_both = own_agreeing - own_opposed, own_agreeing + own_opposed
+    kept = percent(own_score * (agreeing + opposed), (own_both + 1) * max(1, agreeing - opposed))
+    misses = percent(own_missed * (bold + 1), (own_bold + 1) * (missed + 1))
+    lead, differing = np.maximum(leads[rivals], 0), 2 * own + stored.counts[rivals] - edges
+    closest = int(percent(lead**2, differing).argmin())
+    return int(np.flatnonzero(rivals)[closest]), {
+        "lead": sigmas(int(lead[closest]), int(differing[closest])),
+        "own_agreement": max(-CLEAR, min(CLEAR, int(kept.min()))),
+        "own_misses": min(CLEAR, int(misses.max())),
+    }

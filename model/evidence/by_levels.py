@@ -1,0 +1,148 @@
+"""The comparison of levels, for a probe in unchanged light, with noise, specks, or a black or white cover."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..arrays import Array, Levels, Mask
+from .bits import count, ones, packed
+from .edges import Edges, agreement, slopes
+from .rules import CLEAR, Bar, Finding, Rule, percent, sigmas
+
+_FAR = 4  # sixteenths of full scale
+_OUTLYING = 7  # times the mean error
+_COVER = 6  # per cent of the known pixels
+_BYTES_AT_ONCE = 2**18
+
+# docs/evidence.md defines the figures, and docs/results.md has the error rates that the bars give.
+EXACT = (Bar("errors", most=0), Bar("unknown", most=0))
+INTACT = (Bar("gray_errors", most=0), Bar("gray", 1))
+_SCATTERED = Bar("patchiness", most=29)
+EVEN = (_SCATTERED, Bar("bias", most=34))
+SHOWN = Bar("edges", 30)
+UNRIVALLED = Rule(
+    "another stored image has levels that fit about as well",
+    [EXACT, [Bar("gap", 30), Bar("lead", 14)], [Bar("gap", CLEAR)]],
+)
+_COVERED = ([Bar("cover", _COVER, 60), Bar("gray", 3)], [Bar("cover", 15, 60)])
+RULES = (
+    Rule("the levels differ in patches", [[_SCATTERED], *_COVERED]),
+    Rule("the levels differ in a way that noise would not", [[*EVEN, Bar("outliers", most=4)], INTACT, *_COVERED]),
+    Rule(
+        "the probe shows too little of any stored image",
+        [
+            [SHOWN],
+            [Bar("enough", 100), Bar("errors", most=0)],
+            [Bar("enough", 100), Bar("equal", 30), *INTACT],
+            [Bar("known", 1600), Bar("far", most=12)],  # a flat image has no edges to show
+        ],
+    ),
+    UNRIVALLED,
+)
+
+
+def compare(
+    probe: Levels, edges: Edges, known: Mask | None, images: Levels, rivals_of: Callable[[int], Mask]
+) -> Finding:
+    """`edges` are the probe's."""
+    top = edges.levels - 1
+    seen = np.ones(probe.shape, bool) if known is None else known
+    gray = seen & (probe > 0) & (probe < top)
+    distance = distances(probe, known, images)
+
+    # Specks and covers are black or white, and would speak for the darkest or the lightest image. So if any image
+    # has all the probe's gray pixels, only those that do stay in the running.
+    everyone = np.arange(len(images))
+    fitting = _equal_at(gray, probe, images, everyone)
+    running = fitting if len(fitting) else everyone
+    leader = int(running[distance[running].argmin()])
+    errors = np.subtract(probe, images[leader], dtype=np.int16) * seen
+    sizes, total = np.abs(errors), int(distance[leader])
+    figures = _support(errors, images[leader], seen, gray, top)
+    outlying = _OUTLYING * total // max(1, figures["known"]) + edges.levels // 16
+    figures["outliers"] = percent(10 * count((sizes > outlying) & gray), figures["known"])
+    figures["edges"] = sigmas(*agreement(edges.all, Edges(slopes(images[leader]), edges.levels).all))
+
+    rivals, covered = running[rivals_of(leader)[running]], figures["cover"] >= _COVER
+    if covered:  # nothing is known of what lies under the cover
+        rivals = _equal_at(seen & (probe != (top if errors.max() else 0)), probe, images, rivals)
+    if not len(rivals):
+        return Finding(leader, None, figures | {"gap": CLEAR, "lead": CLEAR})
+    rival = int(rivals[distance[rivals].argmin()])
+    gap = 0 if covered else int(distance[rival]) - total
+    votes = np.abs(np.subtract(probe, images[rival], dtype=np.int16)) * seen - sizes
+    # The gap counts in typical errors, Σe² / Σ|e|: where there are specks, that is the size of one.
+    figures["gap"] = min(CLEAR - 1, 10 * gap * total // _squares(errors)) if total else CLEAR * (gap > 0)
+    return Finding(leader, rival, figures | {"lead": sigmas(gap, _squares(votes))})
+
+
+def distances(probe: Levels, known: Mask | None, images: Levels) -> Array:
+    """Σ |probe - image| over the known pixels."""
+    target, step = probe.ravel(), max(1, _BYTES_AT_ONCE // probe.size)
+    sums = np.empty(len(images), np.uint32)
+    for start in range(0, len(images), step):
+        some = images[start : start + step].reshape(-1, probe.size)
+        gaps = np.maximum(some, target)
+        gaps -= np.minimum(some, target)
+        if known is not None:
+            gaps *= known.ravel()
+        np.add.reduce(gaps, axis=1, dtype=np.uint32, out=sums[start : start + step])
+    return sums
+
+
+def _equal_at(where: Mask, probe: Levels, images: Levels, numbers: Array) -> Array:
+    """Those of the images that equal the probe `where`. A few pixels rule out most of them cheaply."""
+    places = np.flatnonzero(where)
+    if not len(places):
+        return numbers
+    few = places[:: -(-len(places) // 32)]
+    likely = numbers[(images.reshape(len(images), -1).take(few, axis=1) == probe.take(few)).all(axis=1)[numbers]]
+    return np.asarray(likely[[not ((images[number] != probe) & where).any() for number in likely]])
+
+
+def _support(errors: Array, image: Levels, seen: Mask, gray: Mask, top: int) -> dict[str, int]:
+    """Noise and specks fall anywhere, and both ways. A stranger errs in patches."""
+    far, (height, width) = _FAR * (top + 1) // 16, errors.shape
+    # Four kinds of error, each with the pixels that have room for it: a white pixel cannot err upward.
+    framed = np.zeros((2, 4, height + 1, width + 2), bool)
+    hits, room = framed[..., 1:, 1:-1]
+    hits[:] = errors > 0, errors < 0, errors > far, errors < -far
+    room[:] = image < top, image > 0, image < top - far, image > far
+    room &= seen
+    # Each pixel, and the four of its neighbours that come before it in raster order.
+    views = [framed[..., y : y + height, x : x + width] for y, x in ((1, 1), (1, 0), (0, 0), (0, 1), (0, 2))]
+    words = packed(np.stack(views), 3)
+    counts, places = ones(words[0]).tolist()
+    pairs = ones(words[1:, :, None] & words[0]).sum(axis=0).reshape(4, 4).tolist()
+
+    known, wrong, gray_errors = count(seen), counts[0] + counts[1], count((errors != 0) & gray)
+    return {
+        "known": known,
+        "unknown": seen.size - known,
+        "errors": wrong,
+        "equal": percent(known - wrong, known),
+        "enough": min(100, percent(known - wrong, min(seen.size // 3, 32))),
+        "far": percent(counts[2] + counts[3], known),
+        "gray": -percent(-count(gray), known),
+        "gray_errors": gray_errors,
+        "cover": 0 if gray_errors or min(counts[:2]) else percent(wrong, known),
+        "patchiness": max(map(_patchiness, places, counts, *pairs)),
+        "bias": _bias(*places[:2], *counts[:2]),
+    }
+
+
+def _patchiness(places: int, hits: int, both: int, first: int, second: int, pairs: int) -> int:
+    """Of `pairs` of neighbours, `both` are two hits. How far is that, less one, above what scattered hits give?"""
+    excess = (both - 1) * places**2 - (first + second) * hits * places + pairs * hits**2
+    return sigmas(excess, pairs * (hits * (places - hits)) ** 2)
+
+
+def _bias(room_up: int, room_down: int, ups: int, downs: int) -> int:
+    """How far the rates of upward and downward errors lie apart, beyond a fiftieth."""
+    excess = abs(ups * room_down - downs * room_up) - room_up * room_down // 50
+    return sigmas(excess, (ups * room_down + downs * room_up) * (room_up + room_down) // 2)
+
+
+def _squares(values: Array) -> int:
+    flat = values.ravel()
+    return int(np.einsum("i,i", flat, flat, dtype=np.int64))

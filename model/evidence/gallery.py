@@ -1,0 +1,98 @@
+"""Which stored image a probe bears out, if any: by its levels, or failing that by its edges."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, Levels, Mask, duplicates
+from . import by_edges, by_levels
+from .edges import Edges, StoredEdges, slopes
+from .rules import Finding, first_failure, meets
+
+SHIFT_RANGE = 2
+MAX_SHIFT_RANGE = 32
+
+
+class Decision(NamedTuple):
+    """The finding to go by. Its leader is the best guess, whether or not the probe bears it out."""
+
+    finding: Finding
+    borne_out: bool
+    reason: str
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that decides a verdict. The edges are compared only if the levels leave the question open."""
+
+    levels: Finding
+    edges: Finding | None = None
+
+    @property
+    def exact(self) -> bool:
+        return meets(by_levels.EXACT, self.levels.figures)
+
+    @cached_property
+    def decision(self) -> Decision:
+        figures = self.levels.figures
+        if not figures["known"]:
+            return Decision(self.levels, False, "no pixel of the probe is known")
+        if self.exact:
+            return Decision(self.levels, True, "the probe is an exact copy")
+        failure = first_failure(by_levels.RULES, figures)
+        by_level = Decision(self.levels, not failure, failure or "the probe's levels bear the image out")
+        if self.edges is None:
+            return by_level
+        failure = first_failure(by_edges.RULES, self.edges.figures)
+        same_light = meets(by_levels.EVEN, figures) or meets(by_levels.INTACT, figures)
+        if failure and (same_light or self.edges.figures["score"] <= 0):
+            return by_level
+        return Decision(self.edges, not failure, failure or "the probe's edges bear the image out")
+
+
+class Gallery:
+    """Stored images, to weigh probes against. Equal images, and those of one class, are not each other's rivals."""
+
+    def __init__(self, images: Levels, levels: int, classes: Sequence[Hashable] = ()) -> None:
+        """An image whose class is None has none."""
+        self._images, self._levels = images, levels
+        self.copies = first_copies(images)
+        self._classes = class_numbers(classes) if len(classes) else self.copies
+
+    def weigh(self, probe: Levels, known: Mask | None = None, shift_range: int = SHIFT_RANGE) -> Evidence:
+        edges = Edges(slopes(probe, known), self._levels)
+        levels = by_levels.compare(probe, edges, known, self._images, self._rivals_of)
+        evidence = Evidence(levels)
+        # With the light and the place unchanged, levels tell close rivals apart better than edges do.
+        aligned = meets((*by_levels.EVEN, by_levels.SHOWN), levels.figures)
+        if evidence.decision.borne_out or (aligned and not by_levels.UNRIVALLED.holds(levels.figures)):
+            return evidence
+        reach = min(shift_range, max(probe.shape) - 1)
+        by_edge = by_edges.compare(probe, edges, known, self._images, self._edges, self._rivals_of, reach)
+        return Evidence(levels, by_edge)
+
+    def _rivals_of(self, image: int) -> Mask:
+        return np.asarray((self.copies != self.copies[image]) & (self._classes != self._classes[image]))
+
+    @cached_property
+    def _edges(self) -> StoredEdges:
+        return StoredEdges(self._images, self._levels)
+
+
+def first_copies(images: Levels) -> Array:
+    """For each image, the first that equals it."""
+    copies = np.arange(len(images))
+    for group in duplicates(images):
+        copies[group] = group[0]
+    return copies
+
+
+def class_numbers(classes: Sequence[Hashable]) -> Array:
+    """For each image, the first of its class: itself, if its class is None."""
+    firsts: dict[Hashable, int] = {}
+    return np.array(
+        [number if label is None else firsts.setdefault(label, number) for number, label in enumerate(classes)]
+    )
