@@ -16,10 +16,15 @@ _EXPLAINED = 85  # per cent of the probe's edges; where the leader has that many
 RULES = (
     Rule(
         "the faint edges do not agree",
-        [[Bar("calm_shown", 31)], [Bar("calm_overlap", 30)], [Bar("faint_overlap", 39)]],
+        [
+            [Bar("calm_overlap", 31)],
+            [Bar("faint_overlap", 39)],
+            [Bar("calm_shown", 55)],
+            [Bar("calm_shown", 31), Bar("bold_explained", 75)],  # noise gives a smooth picture many faint edges
+        ],
     ),
     Rule("too little detail agrees, and the outlines differ", [[Bar("detail", 44)], [Bar("outline", 92)]]),
-    Rule("another stored image has edges that fit about as well", [[Bar("lead", 10)]]),
+    Rule("another stored image has edges that fit about as well", [[Bar("lead", 14)]]),
     Rule(
         "another stored image, shifted, has edges that fit about as well",
         [[Bar("lead_over_shifted", 37)], [Bar("lead_over_shifted", 10), Bar("bold_explained", 91)]],
@@ -56,13 +61,13 @@ def compare(
     rival, figures = _against_rivals(ours, theirs, stored, rivals, scores[pose, leader] - scores[pose])
     best_elsewhere = int(merits[rivals & (poses != pose)].max(initial=0))
     figures["lead_over_shifted"] = 100 - root_percent(best_elsewhere, int(merits[leader]))
-    return Finding(leader, rival, {"score": int(scores[pose, leader])} | _support(ours, theirs) | figures, (x, y))
+    return Finding(leader, rival, _support(ours, theirs) | figures, (x, y))
 
 
 def _scores(probe: Edges, stored: StoredEdges, reach: int) -> tuple[list[tuple[int, int]], Array]:
     """The shifts that were tried, and (shifts, images) of scores."""
     unshifted = stored.scores(probe.all[None])
-    if not reach or percent(unshifted[0, _merits(unshifted[0], stored).argmax()], count(probe.all)) >= _EXPLAINED:
+    if not reach or percent(unshifted[0, _merits(16 * unshifted[0], stored).argmax()], count(probe.all)) >= _EXPLAINED:
         return [(0, 0)], unshifted
     shifts = [(x, y) for y in range(-reach, reach + 1) for x in range(-reach, reach + 1)]
     return shifts, np.concatenate([stored.scores(row) for row in moved_back(probe.all, reach)])
@@ -84,6 +89,7 @@ def _support(ours: Edges, theirs: Edges) -> dict[str, int]:
     ours_bold, ours_unmatched = count(ours.bold), count(ours.bold & ~theirs.all)
     both_bold, unmatched = ours_bold + count(theirs.bold), ours_unmatched + count(theirs.bold & ~ours.all)
     return {
+        "edges": sigmas(*agreement(ours.all, theirs.all)),
         "calm_shown": percent(agreement(ours_calm, theirs_calm)[0] + 16, count(theirs_calm) + 16),
         "calm_overlap": _overlap(ours_calm, theirs_calm, 48),
         "faint_overlap": _overlap(ours_faint, theirs.all & faint, 1),

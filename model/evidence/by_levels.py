@@ -67,13 +67,14 @@ def compare(
     if covered:  # nothing is known of what lies under the cover
         rivals = _equal_at(seen & (probe != (top if errors.max() else 0)), probe, images, rivals)
     if not len(rivals):
-        return Finding(leader, None, figures | {"gap": CLEAR, "lead": CLEAR})
+        return Finding(leader, None, figures | {"gap": CLEAR, "lead": CLEAR, "contested": 100})
     rival = int(rivals[distance[rivals].argmin()])
     gap = 0 if covered else int(distance[rival]) - total
     votes = np.abs(np.subtract(probe, images[rival], dtype=np.int16)) * seen - sizes
     # The gap counts in typical errors, Σe² / Σ|e|: where there are specks, that is the size of one.
     figures["gap"] = min(CLEAR - 1, 10 * gap * total // _squares(errors)) if total else CLEAR * (gap > 0)
-    return Finding(leader, rival, figures | {"lead": sigmas(gap, _squares(votes))})
+    figures |= {"lead": sigmas(gap, _squares(votes)), "contested": percent(count(votes), figures["known"])}
+    return Finding(leader, rival, figures)
 
 
 def distances(probe: Levels, known: Mask | None, images: Levels) -> Array:

@@ -10,7 +10,7 @@ import numpy as np
 from ..arrays import Array, Levels, Mask, duplicates
 from . import by_edges, by_levels
 from .edges import Edges, StoredEdges, slopes
-from .rules import Finding, first_failure, meets
+from .rules import Bar, Finding, first_failure, meets
 
 SHIFT_RANGE = 2
 MAX_SHIFT_RANGE = 32
@@ -48,7 +48,7 @@ class Evidence:
             return by_level
         failure = first_failure(by_edges.RULES, self.edges.figures)
         same_light = meets(by_levels.EVEN, figures) or meets(by_levels.INTACT, figures)
-        if failure and (same_light or self.edges.figures["score"] <= 0):
+        if failure and (same_light or not meets([by_levels.SHOWN], self.edges.figures)):
             return by_level
         return Decision(self.edges, not failure, failure or "the probe's edges bear the image out")
 
@@ -66,9 +66,9 @@ class Gallery:
         edges = Edges(slopes(probe, known), self._levels)
         levels = by_levels.compare(probe, edges, known, self._images, self._rivals_of)
         evidence = Evidence(levels)
-        # With the light and the place unchanged, levels tell close rivals apart better than edges do.
-        aligned = meets((*by_levels.EVEN, by_levels.SHOWN), levels.figures)
-        if evidence.decision.borne_out or (aligned and not by_levels.UNRIVALLED.holds(levels.figures)):
+        # With the light and the place unchanged, levels tell near twins apart better than edges do.
+        twins = meets((*by_levels.EVEN, by_levels.SHOWN, Bar("contested", most=50)), levels.figures)
+        if evidence.decision.borne_out or (twins and not by_levels.UNRIVALLED.holds(levels.figures)):
             return evidence
         reach = min(shift_range, max(probe.shape) - 1)
         by_edge = by_edges.compare(probe, edges, known, self._images, self._edges, self._rivals_of, reach)

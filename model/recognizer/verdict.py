@@ -22,10 +22,18 @@ SUPPORT = (
 RULES = (
     *SUPPORT,
     Rule(
-        "so simple a picture must agree more closely",
-        [[Bar("repeats", most=39)], [Bar("off_own_lines", 80)], [Bar("firm_lead", 95, CLEAR - 1)]],
+        "so clean and simple a frame must agree more closely",
+        [
+            [Bar("repeats", most=24)],
+            [Bar("off_own_lines", 80)],
+            [Bar("repeats", most=38), Bar("firm_lead", 60)],
+            [Bar("firm_lead", 100, CLEAR - 1)],
+        ],
     ),
-    Rule("another stored image fits about as well", [[Bar("lead", 17), Bar("distance", most=700)]]),
+    Rule(
+        "another stored image fits about as well", [[Bar("lead", 17)], [Bar("firm_lead", 45), Bar("off_own_lines", 85)]]
+    ),
+    Rule("the frame differs from this image far more than another stored image does", [[Bar("distance", most=700)]]),
     Rule("the frame lacks the edges that set this image apart from another", [[Bar("own_agreement", 88)]]),
 )
 # A search gives a stranger hundreds of chances, and lets overlapping views fit one frame, each in its own pose.
@@ -47,12 +55,12 @@ def compare(code: Levels, leader: int, codes: Mapping[int, Levels], encoding: En
 
     clear = both & ~lines
     clear_shared, clear_ones = kept(clear)
-    down, across = lanes.runs(theirs)
+    down, across = lanes.runs(ours)
     figures = _beyond_chance(ours.ones & both, theirs.ones & both, lanes.count(both), lanes, encoding.ones) | {
         "off_lines": percent(*kept(both & ~(lines & lanes.straight(theirs)))),
         "off_own_lines": percent(clear_shared, clear_ones),
         "centre": percent(*kept(both & lanes.centre)),
-        "repeats": percent(down.bit_count() + across.bit_count(), lanes.count(theirs.places)),
+        "repeats": percent(down.bit_count() + across.bit_count(), lanes.count(ours.places)),
         "lead": CLEAR,
         "firm_lead": CLEAR,
         "own_agreement": CLEAR,

@@ -78,4 +78,4 @@ def test_narrow_images_are_stored_from_a_list():
 def test_known_pixels_may_be_marked_255():
     memory, known = ImageMemory.learn(FRAMES >> 4), FRAMES[0] > 127
     result = memory.recall(memory.images[2] * known, known * np.uint8(255))
-    assert (result.index, result.evidence.equal) == (2, 1)
+    assert (result.index, result.evidence.levels.figures["equal"]) == (2, 100)

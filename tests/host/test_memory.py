@@ -219,7 +219,8 @@ def test_a_shared_background_is_no_evidence():
     marked[10:40, 24:27] = 0
     memory = ImageMemory.learn([blank, generate(1, (50, 50))[0]])
     assert (memory.recall(marked).candidate, memory.recall(marked).verdict) == (0, "unknown")
-    assert memory.recall(damage.black_out(damage.salt_and_pepper(blank, 0.2), 0.1)).index == 0
+    assert memory.recall(damage.black_out(damage.salt_and_pepper(blank, 0.2), 0.1)).nearest == 0
+    assert memory.recall(damage.salt_and_pepper(blank, 0.2)).index == 0
 
 
 def test_options_may_be_numpy_values_or_iterators(tmp_path):

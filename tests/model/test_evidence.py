@@ -68,9 +68,7 @@ def test_the_edges_leader_and_shift_are_the_literal_ones(scene):
         number, merit, score, x, y = leader(2)
     stored, nobody = StoredEdges(images, levels), np.zeros(len(images), bool)
     finding = by_edges.compare(probe, Edges(slopes(probe, known), levels), known, images, stored, lambda _: nobody, 2)
-    assert finding.leader == number
-    if merit:
-        assert (finding.shift, finding.figures["score"]) == ((x, y), score)
+    assert (finding.leader, finding.shift) == (number, (x, y) if merit else (0, 0))
 
 
 @settings(max_examples=60)
