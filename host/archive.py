@@ -14,25 +14,34 @@ import numpy as np
 
 from .model.arrays import Array
 from .model.errors import GraymemError
+from .model.progress import activity
 from .output import PathLike, locked, replacing
 
 VERSION = 1
 MAX_BYTES = 2**31
+_PIECE = 2**22  # bytes compressed at a time
 _HEADER, _DIGEST = "header.json", "sha256"
 _COMMAND_FOR = {"memory": "graymem recall", "index": "graymem find"}
 
 
 def write_archive(path: PathLike, kind: str, fields: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
     """Write a file of `kind` atomically, under its lock. The same contents always give the same bytes."""
-    little = {name: array.astype(array.dtype.newbyteorder("<"), order="C") for name, array in arrays.items()}
+    little = {name: np.asarray(array, array.dtype.newbyteorder("<"), order="C") for name, array in arrays.items()}
     layout = {name: {"dtype": array.dtype.str, "shape": array.shape} for name, array in little.items()}
     header = {"graymem": kind, "version": VERSION, "fields": fields, "arrays": layout}
-    members = {_HEADER: json.dumps(header, indent=1).encode()}
-    members |= {name: array.tobytes() for name, array in little.items()}
+    members: dict[str, bytes | memoryview] = {_HEADER: json.dumps(header, indent=1).encode()}
+    members |= {name: array.reshape(-1).view(np.uint8).data for name, array in little.items()}
     members[_DIGEST] = _digest(members)
-    with locked(path), replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+    with (
+        locked(path),
+        replacing(path) as file,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        activity(f"writing {path}", "bytes", sum(map(len, members.values()))) as advance,
+    ):
         for name, content in members.items():
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, compresslevel=1)
+            with archive.open(name, "w") as member:
+                for start in range(0, len(content), _PIECE):
+                    advance(member.write(content[start : start + _PIECE]))
 
 
 @contextmanager
@@ -86,7 +95,7 @@ def _member(archive: zipfile.ZipFile, name: str) -> bytes:
         return member.read(archive.getinfo(name).file_size)
 
 
-def _digest(members: Mapping[str, bytes]) -> bytes:
+def _digest(members: Mapping[str, bytes | memoryview]) -> bytes:
     digest = hashlib.sha256()
     for content in members.values():
         digest.update(content)

@@ -5,14 +5,25 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 
 Advance = Callable[[int], object]
-Display = Callable[[str, str], AbstractContextManager[Advance]]
-
-_display: ContextVar[Display] = ContextVar("display", default=lambda label, unit: nullcontext(lambda amount: None))
+Display = Callable[[str, str, int | None], AbstractContextManager[Advance]]
 
 
-def activity(label: str, unit: str = "") -> AbstractContextManager[Advance]:
-    """Wraps a long job, and gives the function with which it counts the `unit`s done."""
-    return _display.get()(label, unit)
+def _silent(label: str, unit: str, total: int | None) -> AbstractContextManager[Advance]:
+    return nullcontext(lambda amount: None)
+
+
+_display: ContextVar[Display] = ContextVar("display", default=_silent)
+
+
+@contextmanager
+def activity(label: str, unit: str = "", total: int | None = None) -> Iterator[Advance]:
+    """Wraps a long job, and gives the function with which it counts the `unit`s done.
+
+    A job that states its `total` gets an estimate of the time left. That covers its parts, so those stay silent.
+    """
+    display = _display.get()
+    with display(label, unit, total) as advance, shown_by(display if total is None else _silent):
+        yield advance
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from ..images import Size
 from ..model.errors import GraymemError
 from ..output import check_outputs, locked
 from ..target import Target
-from .display import write_lines
+from .display import progress_display, write_lines
 
 T = TypeVar("T")
 
@@ -102,9 +102,8 @@ def note(text: str) -> None:
 
 
 def progress(items: Sequence[T], label: str) -> Iterable[T]:
-    """`items`, with a bar on the terminal if going through them takes a while."""
-    if not sys.stderr.isatty():
-        return items
-    from tqdm import tqdm
-
-    return tqdm(items, label, delay=0.5, leave=False)
+    """`items`, with their progress shown if going through them takes a while."""
+    with progress_display(label, "", len(items)) as advance:
+        for item in items:
+            yield item
+            advance(1)
