@@ -25,8 +25,11 @@ def gray_decode(codes: Levels) -> Levels:
 
 def to_planes(pixels: Levels, planes: int) -> Array:
     """(..., pixels) of levels to (..., planes, pixels) of ±1. Plane 0 is the lowest bit."""
-    bits = (gray_code(pixels)[..., None, :] >> np.arange(planes, dtype=np.uint8)[:, None]) & 1
-    return bits.view(np.int8) * np.int8(2) - np.int8(1)
+    signs = (gray_code(pixels)[..., None, :] >> np.arange(planes, dtype=np.uint8)[:, None]).view(np.int8)
+    signs &= 1  # in place, as this may be the largest array of the job
+    signs += signs
+    signs -= 1
+    return signs
 
 
 def from_planes(states: Array) -> Levels:

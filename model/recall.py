@@ -3,12 +3,17 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from .arrays import Array, Levels, Mask, exact_float
 from .config import MAX_STEP_LIMIT, STEP_LIMIT, Network
 from .errors import check_range
 from .gray import from_planes, to_planes
-from .weights import Weights
+from .progress import Advance, activity
+from .weights import Weights, spans
+
+_SMALL_BYTES, _SMALL_NEURONS = 2**29, 2**20  # the most floats, and neurons, of a small network
+_ALL = slice(None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,25 +58,42 @@ def saturating_update(states: Array, sums: Array, network: Network) -> Array:
 
 
 class Dynamics:
-    """Runs states to rest under some weights."""
+    """Runs states to rest under some weights.
+
+    A small network keeps its tables and states as floats. A large one keeps integers, and every step turns them
+    into floats a span of neurons at a time, in the cache.
+    """
 
     def __init__(self, weights: Weights, network: Network) -> None:
         self._network = network
         self._proven = weights.proven
         self._full_overlap = network.one * network.neurons
-        kind = exact_float(int(weights.totals.max()) * (self._full_overlap + network.one))
-        self._patterns = weights.patterns.astype(exact_float(self._full_overlap), order="C").swapaxes(1, 2)
-        self._counters = np.multiply(weights.counters, weights.patterns, dtype=kind, order="C")
-        self._totals = weights.totals[:, None].astype(kind)
+        self._weights = weights
+        self._kind = exact_float(int(weights.totals.max()) * (self._full_overlap + network.one))
+        self._overlap_kind = exact_float(self._full_overlap)
+        layers, images, neurons = weights.patterns.shape
+        size = weights.patterns.size * (self._kind().itemsize + self._overlap_kind().itemsize)
+        self._spans = spans(neurons, layers * images)
+        self._small = size <= _SMALL_BYTES and layers * neurons <= _SMALL_NEURONS
+        if self._small:
+            self._kept_signs, self._kept_tables = self._signs(_ALL, self._overlap_kind), self._tables(_ALL)
 
     def overlaps(self, states: Array) -> Array:
         """o = ξ s, for (layers, probes, neurons) of states."""
-        return np.asarray(states.astype(self._patterns.dtype, copy=False) @ self._patterns)
+        if self._small:
+            return np.asarray(states.astype(self._overlap_kind, copy=False) @ self._kept_signs)
+        layers, images, _ = self._weights.patterns.shape
+        overlaps = np.zeros((layers, states.shape[1], images), self._overlap_kind)
+        for span in self._spans:
+            kind = exact_float(self._network.one * (span.stop - span.start))  # often narrower than their sum's
+            overlaps += states[..., span].astype(kind) @ self._signs(span, kind)
+        return overlaps
 
-    def sums(self, states: Array, overlaps: Array) -> Array:
-        """N s."""
-        sums = overlaps.astype(self._counters.dtype) @ self._counters
-        sums -= states * self._totals
+    def sums(self, states: Array, overlaps: Array, span: slice = _ALL) -> Array:
+        """N s, or the part of it for the `states` of one span of neurons."""
+        entries, totals = self._kept_tables if self._small and span is _ALL else self._tables(span)
+        sums = overlaps.astype(self._kind) @ entries
+        sums -= states * totals
         return np.asarray(sums)
 
     def run(self, starts: Array, *, step_limit: int = STEP_LIMIT, trace: bool = False) -> list[Outcome]:
@@ -80,8 +102,14 @@ class Dynamics:
         Most probes that never settle swing between two states, and then it is known where the limit finds them.
         """
         check_range("step_limit", step_limit, 0, MAX_STEP_LIMIT)
+        # A probe may need every step, so the estimate is of the longest that this can take.
+        with activity("recalling", "possible steps", len(starts) * step_limit) as advance:
+            return self._run(starts, step_limit, trace, advance)
+
+    def _run(self, starts: Array, step_limit: int, trace: bool, advance: Advance) -> list[Outcome]:
         network = self._network
-        states = starts.reshape(len(starts), network.layers, -1).swapaxes(0, 1).astype(self._counters.dtype)
+        states = starts.reshape(len(starts), network.layers, -1).swapaxes(0, 1)
+        states = states.astype(self._kind if self._small else np.int16, copy=False)
         earlier, overlaps = states, self.overlaps(states)
         first_overlaps = overlaps.sum(axis=0, dtype=np.int64)
         probes = np.arange(len(starts))
@@ -98,18 +126,35 @@ class Dynamics:
                 steps = sweep - int(still[:, place].all()) if settled[place] else step_limit
                 ending = states[:, place], steps, bool(settled[place]), fits
                 outcomes[probe] = self._outcome(*ending, first_overlaps[probe], paths[probe])
+                advance(step_limit - sweep)
             if ended.all():
                 break
             if ended.any():
                 probes, states, earlier, overlaps = probes[~ended], *(x[:, ~ended] for x in (states, earlier, overlaps))
-            updated = saturating_update(states, self.sums(states, overlaps), network)
-            still = np.equal(updated, states).all(axis=2)
+            updated = self._step(states, overlaps)
+            advance(len(probes))
+            still = (updated == states).all(axis=2)
             in_phase = sweep > 0 and (step_limit - sweep) % 2 == 1
-            swinging = np.equal(updated, earlier).all(axis=(0, 2)) if in_phase else np.zeros(len(probes), bool)
+            swinging = (updated == earlier).all(axis=(0, 2)) if in_phase else np.zeros(len(probes), bool)
             earlier, states, overlaps = states, updated, self.overlaps(updated)
             for place, probe in enumerate(probes.tolist() if trace else ()):
                 paths[probe].append(states[:, place].reshape(network.planes, -1).astype(np.int16))
         return [outcomes[probe] for probe in range(len(starts))]
+
+    def _step(self, states: Array, overlaps: Array) -> Array:
+        if self._small:
+            return saturating_update(states, self.sums(states, overlaps), self._network)
+        updated = np.empty_like(states)
+        for span in self._spans:
+            some = states[..., span].astype(self._kind)
+            updated[..., span] = saturating_update(some, self.sums(some, overlaps, span), self._network)
+        return updated
+
+    def _signs(self, span: slice, kind: DTypeLike) -> Array:
+        return self._weights.patterns[..., span].astype(kind, order="C").swapaxes(1, 2)
+
+    def _tables(self, span: slice) -> tuple[Array, Array]:
+        return self._weights.entries(span, self._kind), self._weights.totals[:, None, span].astype(self._kind)
 
     def _outcome(self, state: Array, steps: int, settled: bool, fits: Mask, first: Array, path: list[Array]) -> Outcome:
         """`fits` are the images that `state` equals. A `path` that is short of `steps` was cut off while swinging."""

@@ -5,14 +5,27 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from .arrays import Array, Levels, exact_float
+from .arrays import Array, Levels, Mask, exact_float
 from .config import Network
 from .errors import GraymemError, check_range
 from .gray import to_planes
+from .progress import activity
 
 MAX_DENSE_NEURONS = 2**15
-BLOCK_ENTRIES = 2**22
+CACHED_ENTRIES = 2**17  # a few arrays of this many floats stay in cache
+_LEAST_SPAN = 256  # BLAS is slow on less
+_FIRST_ROWS, _MOST_ROWS = 8, 1024
+
+
+def spans(length: int, across: int, room: int = 0) -> list[slice]:
+    """Cut an axis into pieces that fit the cache, or `room` if that is more. Each place on it has `across` entries.
+
+    The tables take a byte an entry and their floats up to eight, so only a span at a time becomes floats.
+    """
+    step = max(_LEAST_SPAN, max(CACHED_ENTRIES, room) // across)
+    return [slice(start, min(start + step, length)) for start in range(0, length, step)]
 
 
 def to_patterns(images: Levels, network: Network) -> Array:
@@ -23,24 +36,53 @@ def to_patterns(images: Levels, network: Network) -> Array:
 
 def gram(patterns: Array) -> Array:
     """G = ξ ξᵀ, for one layer or a stack of layers."""
-    floats = patterns.astype(exact_float(patterns.shape[-1]))
-    return np.asarray(floats @ floats.swapaxes(-1, -2))
+    *layers, images, neurons = patterns.shape
+    products = np.zeros((*layers, images, images), exact_float(neurons))
+    # A span as large as G costs no more memory than G does, and saves passes over it.
+    for span in spans(neurons, patterns.size // neurons, room=products.size):
+        floats = patterns[..., span].astype(products.dtype)
+        products += floats @ floats.swapaxes(-1, -2)
+    return products
 
 
-def distinct_columns(patterns: Array) -> tuple[Array, Array, Array]:
-    """Group one layer's neurons by their pattern bits, up to sign: the rule treats a group's members alike.
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """One layer's neurons, grouped by their pattern bits up to sign: the rule treats a group's members alike.
 
-    Gives one neuron of each group, each neuron's group, and each group's size.
+    `packed` is each group's bits, `twinned` whether it has several members, and `groups` each neuron's group.
     """
-    packed = np.packbits(np.ascontiguousarray((patterns != patterns[0]).T), axis=1)
-    if packed.shape[1] <= 8:  # integers sort several times faster than byte strings
-        keys = np.pad(packed, ((0, 0), (0, 8 - packed.shape[1]))).view(np.uint64)
-    else:
-        keys = packed.view(np.dtype((np.void, packed.shape[1])))
-    _, groups, sizes = np.unique(keys.ravel(), return_inverse=True, return_counts=True)
-    members = np.empty(len(sizes), np.intp)
-    members[groups] = np.arange(len(groups))
-    return members, groups, sizes
+
+    images: int
+    packed: Array
+    twinned: Mask
+    groups: Array
+
+    @classmethod
+    def of(cls, patterns: Array) -> "Columns":
+        images, neurons = patterns.shape
+        width = 4 if images <= 32 else max(8, -(-images // 8))
+        packed = np.zeros((neurons, width), np.uint8)
+        for span in spans(neurons, images):
+            differs = np.zeros((span.stop - span.start, 8 * width), bool)
+            differs[:, :images] = (patterns[:, span] != patterns[0, span]).T
+            packed[span] = np.packbits(differs).reshape(-1, width)
+        # Integers sort several times faster than byte strings.
+        keys = packed.view(f"u{width}" if width <= 8 else f"V{width}").ravel()
+        order = keys.argsort()
+        keys[:] = keys[order]
+        first = np.concatenate([[True], keys[1:] != keys[:-1], [True]])
+        distinct = keys[first[:-1]].view(np.uint8).reshape(-1, width)
+        del packed, keys  # what follows is the peak
+        groups = np.empty(neurons, np.intp)
+        groups[order] = first[:-1].cumsum(dtype=np.int32) - 1
+        return cls(images, distinct, ~first[1:][first[:-1]], groups)
+
+    def __len__(self) -> int:
+        return len(self.packed)
+
+    def signs(self, rows: Array | slice) -> Array:
+        """(rows, M) of ±1, turned so that the first image has +1."""
+        return np.asarray(1 - 2 * np.unpackbits(self.packed[rows], axis=1, count=self.images).view(np.int8))
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,12 +114,17 @@ class Weights:
     def largest_weight(self) -> int:
         """Nmax, found without expanding N: no weight passes its row's total, so few rows need a look."""
         largest = 0
-        for layer, totals in enumerate(self.totals):
-            order = np.argsort(-totals)
-            for rows, block in self._blocks(layer, order):
-                if totals[rows[0]] <= largest:
-                    break
-                largest = max(largest, int(np.abs(block).max()))
+        with activity("finding the largest weight"):
+            for layer, totals in enumerate(self.totals):
+                rows, count = np.flatnonzero(totals > largest), _FIRST_ROWS
+                while len(rows):
+                    order = np.argpartition(-totals[rows], min(count, len(rows)) - 1)
+                    some, rows = rows[order[:count]], rows[order[count:]]
+                    for _, block in self._blocks(layer, some):
+                        largest = max(largest, int(np.abs(block).max()))
+                        if largest >= totals[some].max():
+                            break
+                    rows, count = rows[totals[rows] > largest], min(2 * count, _MOST_ROWS)
         return largest
 
     def dense(self, layer: int) -> Array:
@@ -90,23 +137,45 @@ class Weights:
                 "the counters and patterns hold the same weights"
             )
         matrix = np.empty((neurons, neurons), np.int32 if self.totals.max() < 2**31 else np.int64)
-        for rows, block in self._blocks(layer, np.arange(neurons)):
-            matrix[rows] = block
+        for span, block in self._blocks(layer, np.arange(neurons)):
+            matrix[:, span] = block
         return matrix
 
     def margins(self) -> Array:
         """(layers, M, neurons): the left side of constraint (4), in counts."""
-        kind = exact_float(int(self.totals.max()) * (self.patterns.shape[2] + 1))
-        sums = gram(self.patterns).astype(kind) @ np.multiply(self.counters, self.patterns, dtype=kind)
-        sums *= self.patterns
-        sums -= self.totals[:, None].astype(kind)
-        return np.asarray(sums)
+        return np.concatenate(list(self._margin_spans()), axis=2)
 
-    def _blocks(self, layer: int, rows: Array) -> Iterator[tuple[Array, Array]]:
-        patterns = self.patterns[layer].astype(exact_float(int(self.totals.max())))
-        step = max(1, BLOCK_ENTRIES // patterns.shape[1])
-        for start in range(0, len(rows), step):
-            some = rows[start : start + step]
-            block = (self.counters[layer][:, some] * patterns[:, some]).T @ patterns
-            block[np.arange(len(some)), some] = 0
-            yield some, block
+    def least_margins(self) -> Array:
+        """The least of `margins` for each image, without holding them all."""
+        least = []
+        with activity("measuring margins", "rows", self.totals.size) as advance:
+            for margins in self._margin_spans():
+                least.append(margins.min(axis=(0, 2)))
+                advance(margins[:, 0].size)
+        return np.asarray(np.min(least, axis=0))
+
+    def entries(self, span: slice, kind: DTypeLike) -> Array:
+        """a ξ, for some neurons."""
+        entries = self.counters[..., span].astype(kind, order="C")
+        entries *= self.patterns[..., span]
+        return entries
+
+    def _margin_spans(self) -> Iterator[Array]:
+        layers, images, neurons = self.patterns.shape
+        kind = exact_float(int(self.totals.max()) * (neurons + 1))
+        products = gram(self.patterns).astype(kind, copy=False)
+        for span in spans(neurons, layers * images):
+            sums = products @ self.entries(span, kind)
+            sums *= self.patterns[..., span]
+            sums -= self.totals[:, None, span].astype(kind)
+            yield sums
+
+    def _blocks(self, layer: int, rows: Array) -> Iterator[tuple[slice, Array]]:
+        """Some rows of N, a span of columns at a time."""
+        patterns, kind = self.patterns[layer], exact_float(int(self.totals[layer, rows].max()))
+        entries = np.multiply(self.counters[layer][:, rows], patterns[:, rows], dtype=kind).T
+        for span in spans(patterns.shape[1], max(entries.shape)):
+            block = entries @ patterns[:, span].astype(kind)
+            diagonal = np.flatnonzero((span.start <= rows) & (rows < span.stop))
+            block[diagonal, rows[diagonal] - span.start] = 0
+            yield span, block

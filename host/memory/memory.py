@@ -175,7 +175,7 @@ class ImageMemory(Editable):
 
     def margins(self) -> Array:
         """Each image's smallest margin, in counts."""
-        least = self.contents.weights.margins().min(axis=(0, 2))
+        least = self.contents.weights.least_margins()
         return np.asarray(least.reshape(len(self), -1).min(axis=1), np.int64)
 
     def summary(self) -> dict[str, Any]:

@@ -1,3 +1,5 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,7 +8,7 @@ from oracles import dense_rule
 
 from graymem import GraymemError, generate
 from graymem.model.config import Network, Status, margin_for
-from graymem.model.learning import learn
+from graymem.model.learning import MAX_ITERATION_LIMIT, learn
 from graymem.model.weights import to_patterns
 
 
@@ -27,6 +29,48 @@ def pattern_sets(draw):
     st.integers(2, 6),
 )
 def test_factored_form_is_the_dense_rule(patterns, margin, limit, limited, bits):
+    assert_is_the_dense_rule(patterns, margin, limit, limited, bits)
+
+
+@given(
+    pattern_sets(),
+    st.integers(1, 80),
+    st.integers(1, 150),
+    st.sampled_from(["none", "weights", "counters"]),
+    st.integers(2, 8),
+    st.integers(1, 4),
+)
+def test_the_short_cuts_of_large_jobs_are_the_dense_rule(patterns, margin, limit, limited, bits, scale):
+    """Spans, shared stragglers, mended products and skipped cycles, all scaled down to what the oracle can do."""
+    short_cuts = {"_STRAGGLERS": 2, "_FIRST_MARK": 2, "_LOOK_EVERY": scale, "_FETCH": scale, "_CALLS": 0}
+    with (
+        mock.patch.multiple("graymem.model.weights", CACHED_ENTRIES=1, _LEAST_SPAN=scale + 1, _FIRST_ROWS=1),
+        mock.patch.multiple("graymem.model.rule", CACHED_ENTRIES=4 * scale, **short_cuts),
+    ):
+        assert_is_the_dense_rule(patterns, margin, limit, limited, bits)
+
+
+@pytest.mark.parametrize(("limited", "bits"), [("none", 8), ("counters", 9), ("counters", 10), ("weights", 8)])
+def test_rows_that_never_converge_are_where_the_limit_finds_them(limited, bits):
+    assert_is_the_dense_rule(one_bit_apart(), 60, 1001, limited, bits)
+
+
+def test_a_cycle_is_not_stepped_through():
+    """Stepping to this limit would take many minutes."""
+    learnt = learn(one_bit_apart(), 60, iteration_limit=MAX_ITERATION_LIMIT)
+    assert (learnt.status, learnt.iterations) == (Status.NOT_CONVERGED, MAX_ITERATION_LIMIT)
+    assert learnt.weights.counter_bits == 24
+
+
+def one_bit_apart():
+    patterns = np.random.default_rng(1).choice([-1, 1], (6, 20))
+    for first, neuron in ((0, 3), (2, 17)):
+        patterns[first + 1] = patterns[first]
+        patterns[first + 1, neuron] *= -1
+    return patterns
+
+
+def assert_is_the_dense_rule(patterns, margin, limit, limited, bits):
     ours = {"weights": {"weight_bits": bits}, "counters": {"counter_bits": bits}}.get(limited, {})
     theirs = {"weights": {"weight_limit": 2 ** (bits - 1) - 1}, "counters": {"counter_limit": 2**bits - 1}}.get(
         limited, {}
@@ -39,6 +83,7 @@ def test_factored_form_is_the_dense_rule(patterns, margin, limit, limited, bits)
     assert learnt.status == (Status.OVERFLOW if overflowed else Status.NOT_CONVERGED if weak_left else Status.OK)
     assert learnt.weights.largest_weight == np.abs(weights).max()
     np.testing.assert_array_equal(learnt.weights.margins()[0], patterns * (patterns @ weights.T))
+    np.testing.assert_array_equal(learnt.weights.least_margins(), (patterns * (patterns @ weights.T)).min(axis=1))
     assert learn(patterns, margin, iteration_limit=limit, give_up=True, **ours).weights.proven == learnt.weights.proven
 
 

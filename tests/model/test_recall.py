@@ -1,3 +1,5 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -11,10 +13,21 @@ from graymem.model.recall import Dynamics, saturating_update, start_states
 from graymem.model.weights import Weights, to_patterns
 
 
+def dynamics_of(weights, network, large):
+    if not large:
+        return Dynamics(weights, network)
+    with (
+        mock.patch("graymem.model.recall._SMALL_BYTES", 0),
+        mock.patch.multiple("graymem.model.weights", CACHED_ENTRIES=1, _LEAST_SPAN=4),
+    ):
+        return Dynamics(weights, network)
+
+
+@pytest.mark.parametrize("large", [False, True])
 @given(
     st.integers(0, 2**32), st.integers(1, 3), st.booleans(), st.integers(0, 5), st.integers(0, 7), st.integers(1, 30)
 )
-def test_recall_follows_the_contract(seed, planes, coupled, fraction_bits, step_shift, margin):
+def test_recall_follows_the_contract(large, seed, planes, coupled, fraction_bits, step_shift, margin):
     network = Network(
         width=3, height=2, planes=planes, coupled=coupled, fraction_bits=fraction_bits, step_shift=step_shift
     )
@@ -24,7 +37,7 @@ def test_recall_follows_the_contract(seed, planes, coupled, fraction_bits, step_
     starts = start_states(images.reshape(6, -1), rng.random((6, 6)) < 0.9, network)
 
     for start, outcome in zip(
-        starts, Dynamics(weights, network).run(starts, step_limit=limit, trace=True), strict=True
+        starts, dynamics_of(weights, network, large).run(starts, step_limit=limit, trace=True), strict=True
     ):
         finals, steps, settled = [], 0, True
         for layer, state in enumerate(start.reshape(network.layers, -1)):
@@ -53,12 +66,13 @@ def test_halves_round_away_from_zero(kind):
     assert updated.tolist() == [-2, -2, -1, -1, 0, 0, 0, 1, 1, 2, 8, -8]
 
 
-def test_fine_fixed_point_follows_equation_1():
+@pytest.mark.parametrize("large", [False, True])
+def test_fine_fixed_point_follows_equation_1(large):
     network = Network(width=8, height=8, planes=1, fraction_bits=14, step_shift=11)
     images = generate(4, (8, 8), 2)
     weights = learn(to_patterns(images, network), 200).weights
     start = start_states(damage.salt_and_pepper(images[:1], 0.4, 2).reshape(1, -1), None, network)
-    (outcome,) = Dynamics(weights, network).run(start, trace=True)
+    (outcome,) = dynamics_of(weights, network, large).run(start, trace=True)
     x = start[0, 0] / network.one
     assert outcome.steps > 10
     for state in outcome.trajectory[1:, 0]:
