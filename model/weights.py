@@ -154,6 +154,10 @@ class Weights:
                 advance(margins[:, 0].size)
         return np.asarray(np.min(least, axis=0))
 
+    def row_margins(self) -> Array:
+        """(layers, neurons): each row's smallest margin."""
+        return np.concatenate([part.min(axis=1) for part in self._margin_spans()], axis=1)
+
     def entries(self, span: slice, kind: DTypeLike) -> Array:
         """a ξ, for some neurons."""
         entries = self.counters[..., span].astype(kind, order="C")

@@ -120,7 +120,7 @@ class Contents:
             "margin": self.margin,
             "iterations": self.iterations,
         }
-        arrays = {"images": pictures.whole, "counters": counters.astype(np.min_scalar_type(counters.max()))}
+        arrays = {"images": pictures.whole, "counters": counters.astype(np.min_scalar_type(counters.max()), copy=False)}
         write_archive(path, "memory", fields, arrays)
 
     @classmethod

@@ -108,15 +108,21 @@ def evaluate(memory: ImageMemory, *, trials: int = 8, seed: int = 0, **options: 
     check_range("trials", trials, 1, 10_000)
     rng = generator(seed)
     repeats = {name: 1 if name in OPTICAL and name != "camera" else trials for name in DAMAGES}
-    rows: list[dict[str, Any]] = []
-    with activity("evaluating"):
+    scores: dict[str, list[dict[str, float]]] = {name: [] for name in DAMAGES}
+    with activity("evaluating", "trials", sum(repeats.values())) as advance:
         for name, spoil in DAMAGES.items():
-            rows.append({"damage": name, **mean_of(trial(memory, spoil, rng, **options) for _ in range(repeats[name]))})
-        verdicts: dict[str, list[Array]] = {}
+            for _ in range(repeats[name]):
+                scores[name].append(trial(memory, spoil, rng, **options))
+                advance(1)
+    rows: list[dict[str, Any]] = [{"damage": name, **mean_of(scored)} for name, scored in scores.items()]
+
+    verdicts: dict[str, list[Array]] = {}
+    with activity("leaving images out", "parts", _FOLDS) as advance:
         for rest, strangers in _left_out(memory):
             views = np.concatenate([damage.camera(strangers, memory.levels, seed=rng) for _ in range(trials)])
             for name, probes in (("strangers", strangers), ("strangers, camera", views)):
                 verdicts.setdefault(name, []).append(_matched(rest.recall(probes, **options)))
+            advance(1)
     for name, matched in verdicts.items():
         rows.append(
             dict.fromkeys(rows[0]) | {"damage": name, "wrong": round(100 * float(np.concatenate(matched).mean()), 1)}
@@ -133,9 +139,10 @@ def noise_tolerance(memory: ImageMemory) -> float:
     def fails(sigma: float) -> bool:
         results = memory.recall(damage.gaussian(images, sigma, memory.levels))
         back = [r.verdict == "match" and np.array_equal(r.image, i) for r, i in zip(results, images, strict=True)]
+        advance(1)
         return bool(np.mean(back) < 0.9)
 
-    with activity("trying the memory on noisy copies"):
+    with activity("trying the memory on noisy copies", "trials", len(_TOLERANCE_SIGMAS).bit_length()) as advance:
         return (0.0, *_TOLERANCE_SIGMAS)[bisect.bisect(_TOLERANCE_SIGMAS, False, key=fails)]
 
 

@@ -9,12 +9,14 @@ from ..model.arrays import Levels, Mask
 from ..model.config import MAX_STEP_LIMIT, STEP_LIMIT
 from ..model.errors import GraymemError, check_range
 from ..model.evidence.gallery import MAX_SHIFT_RANGE, SHIFT_RANGE, Evidence
+from ..model.progress import activity
 from ..model.recall import Dynamics, Outcome, start_states
 from .contents import Contents, Pictures
 from .results import Recalled, recalled
 
 PATIENCE = 4  # steps in which the network may reach the image that the evidence bears out
 _BATCH_NEURONS = 2**20
+_BATCH_WORK, _FEW = 2**26, 8  # probes × stored pixels between two reports of progress, and the fewest probes
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Model:
         self._network = network = contents.pictures.network
         self._dynamics = Dynamics(contents.weights, network)
         # A few probes share the cost of reading the weights, but should not take more memory than those do.
-        few = min(8, len(contents.pictures.images) // 4)
+        few = min(_FEW, len(contents.pictures.images) // 4)
         self._batch = max(1, few, _BATCH_NEURONS // (network.pixels * network.planes))
 
     def recall(self, probes: Levels, known: Mask | None, options: Options) -> list[Outcome]:
@@ -53,6 +55,23 @@ class Model:
 
 
 def restore(
+    back_end: BackEnd, pictures: Pictures, probes: Levels, known: Mask | None, options: Options
+) -> list[Recalled]:
+    step = max(_FEW, _BATCH_WORK // pictures.images.size)
+    if len(probes) <= step:  # the back end then says what takes the time
+        return _restore(back_end, pictures, probes, known, options)
+    results = []
+    with activity("recalling", "probes", len(probes)) as advance:
+        for start in range(0, len(probes), step):
+            some = probes[start : start + step]
+            results += _restore(
+                back_end, pictures, some, None if known is None else known[start : start + step], options
+            )
+            advance(len(some))
+    return results
+
+
+def _restore(
     back_end: BackEnd, pictures: Pictures, probes: Levels, known: Mask | None, options: Options
 ) -> list[Recalled]:
     """The verdict is the evidence's. With `retry`, so is the image, wherever the network does not soon agree."""

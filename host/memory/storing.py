@@ -8,7 +8,6 @@ from ..model.arrays import Array
 from ..model.config import COUNTER_BITS, ITERATION_LIMIT, Status
 from ..model.errors import GraymemError
 from ..model.learning import Learnt, learn, width_option
-from ..model.progress import activity
 from ..model.weights import Weights, gram, to_patterns
 from .contents import Contents, Pictures, Recipe
 
@@ -30,15 +29,14 @@ def store(pictures: Pictures, recipe: Recipe) -> Contents:
     elif limit == ITERATION_LIMIT:
         limit = _worthwhile_iterations(count, pictures.network.neurons)
 
-    with activity("learning"):
-        hopeless = not must_finish and (limit < recipe.iteration_limit or len(contradictions(patterns[0])) > 0)
-        learnt = None if hopeless else _finished_if_possible(patterns, wanted, recipe)
-        if learnt is None or (learnt.status != Status.OK and not must_finish):
-            learnt = learn(patterns, wanted, iteration_limit=limit, **width_option(recipe.dense, recipe.weight_bits))
-        elif learnt.status == Status.NOT_CONVERGED:
-            raise _still_weak(pictures, learnt, learnt.margin)
-        elif learnt.status == Status.OVERFLOW:
-            raise _too_narrow(pictures, patterns, recipe, wanted)
+    hopeless = not must_finish and (limit < recipe.iteration_limit or len(contradictions(patterns[0])) > 0)
+    learnt = None if hopeless else _finished_if_possible(patterns, wanted, recipe)
+    if learnt is None or (learnt.status != Status.OK and not must_finish):
+        learnt = learn(patterns, wanted, iteration_limit=limit, **width_option(recipe.dense, recipe.weight_bits))
+    elif learnt.status == Status.NOT_CONVERGED:
+        raise _still_weak(pictures, learnt, learnt.margin)
+    elif learnt.status == Status.OVERFLOW:
+        raise _too_narrow(pictures, patterns, recipe, wanted)
     return Contents(pictures, recipe, learnt.weights, learnt.margin, learnt.iterations)
 
 
@@ -95,7 +93,7 @@ def _refuse_contradictions(pictures: Pictures, patterns: Array) -> None:
 
 def _margin_reached(learnt: Learnt) -> int:
     """The least margin in the rows that ran to the limit. Above zero, it shows that the images can be stored."""
-    return int(learnt.weights.margins().min(axis=1)[learnt.row_iterations == learnt.iterations].min())
+    return int(learnt.weights.row_margins()[learnt.row_iterations == learnt.iterations].min())
 
 
 def _still_weak(pictures: Pictures, learnt: Learnt, margin: int) -> GraymemError:

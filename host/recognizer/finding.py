@@ -90,9 +90,7 @@ def _judged(
     tried: list[tuple[Finding, int, str | None]] = []
     for index, score in zip(shortlist, scores, strict=False) if copy is None else [(copy, scores[0])]:
         rivals = _rivals(entries, index, shortlist, answer.code)
-        finding = compare(
-            answer.code, index, {number: entries.codes[number] for number in [index, *rivals]}, entries.encoding
-        )
+        finding = compare(answer.code, index, rivals, entries.codes, entries.encoding)
         finding.figures["exact"] = int(copy is not None)
         if others is not None:
             finding.figures["lead_over_moved"] = 100 - percent(_best_elsewhere(entries, index, answer, others), score)

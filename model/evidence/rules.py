@@ -36,7 +36,10 @@ class Bar(NamedTuple):
 
 
 def meets(bars: Sequence[Bar], figures: Figures) -> bool:
-    return all(least <= figures[figure] <= most for figure, least, most in bars)
+    for figure, least, most in bars:  # noqa: SIM110 - generators here would take a twentieth of a whole `find`
+        if not least <= figures[figure] <= most:
+            return False
+    return True
 
 
 class Rule(NamedTuple):
@@ -46,7 +49,10 @@ class Rule(NamedTuple):
     ways: Sequence[Sequence[Bar]]
 
     def holds(self, figures: Figures) -> bool:
-        return any(meets(way, figures) for way in self.ways)
+        for way in self.ways:  # noqa: SIM110 - likewise
+            if meets(way, figures):
+                return True
+        return False
 
 
 def first_failure(rules: Sequence[Rule], figures: Figures) -> str | None:

@@ -1,7 +1,6 @@
 """A code's ones as one long integer, in which an AND and a count of bits compare every hypercolumn at once."""
 
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,15 +9,9 @@ from .coding import blank_orientations, symbol_ones
 from .config import Encoding
 
 
-class Pattern(NamedTuple):
-    """Each hypercolumn has a lane of bits, one for each orientation. `places` has the lanes with an edge."""
-
-    ones: int
-    winners: int
-    places: int
-
-
 class Lanes:
+    """Each hypercolumn has a lane of bits, one for each orientation. A set of *places* has whole lanes."""
+
     def __init__(self, encoding: Encoding) -> None:
         count, orientations = encoding.hypercolumns, encoding.orientations
         self._width = width = max(8, orientations)
@@ -41,15 +34,15 @@ class Lanes:
         # Two blank hypercolumns agree by construction, so a symbol that may stand for one counts as no symbol.
         symbols = np.arange(encoding.symbols)
         telling = (symbols >= orientations) & (symbols % orientations != blank_orientations(encoding)[:, None])
-        values = [symbol_ones(encoding) @ (1 << np.arange(orientations)), 1 << symbols % orientations, lane]
-        self._table = np.stack([(telling * value).ravel() for value in values]).astype(self._kind)
+        values = symbol_ones(encoding) @ (1 << np.arange(orientations)), 1 << symbols % orientations
+        self._ones, self._winners = ((telling * value).ravel().astype(self._kind) for value in values)
         self._starts = np.arange(count) * len(symbols)
 
-    def pattern(self, code: Levels) -> Pattern:
-        ones, winners, places = self._table.take(self._starts + code, axis=1)
-        return Pattern(
-            int.from_bytes(ones, "little"), int.from_bytes(winners, "little"), int.from_bytes(places, "little")
-        )
+    def integers(self, codes: Levels) -> tuple[list[int], list[int]]:
+        """Each code's ones, and for the first two also the winning orientations alone."""
+        places = self._starts + codes
+        ones, winners = self._ones.take(places), self._winners.take(places[:2])
+        return [int.from_bytes(row, "little") for row in ones], [int.from_bytes(row, "little") for row in winners]
 
     def spread(self, bits: int) -> int:
         """Whole lanes, wherever one has a bit."""
@@ -59,14 +52,13 @@ class Lanes:
     def count(self, places: int) -> int:
         return places.bit_count() // self._width
 
-    def runs(self, pattern: Pattern) -> tuple[int, int]:
+    def runs(self, winners: int) -> tuple[int, int]:
         """The winners that the hypercolumn below repeats, and those that the one to the right does."""
-        winners = pattern.winners
         return winners & winners >> self._row, winners & winners >> self._width & self._not_last
 
-    def straight(self, pattern: Pattern) -> int:
+    def straight(self, winners: int) -> int:
         """The places on upright and level lines, such as borders, bars and the rim of a cover make."""
-        down, across = self.runs(pattern)
+        down, across = self.runs(winners)
         down, across = down & self._upright, across & self._level
         return self.spread(down | down << self._row | across | across << self._width)
 

@@ -5,12 +5,12 @@ score high. So the codes are compared only where both have an edge, away from th
 then where the candidate differs from each rival.
 """
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 from ..arrays import Levels
 from ..evidence.rules import CLEAR, Bar, Finding, Rule, percent, sigmas
 from .config import Encoding
-from .lanes import Lanes, Pattern, lanes_of
+from .lanes import Lanes, lanes_of
 
 VERIFIED = 4  # candidates that are tried, and that are each other's rivals
 
@@ -43,44 +43,40 @@ AFTER_SEARCH = (
 )
 
 
-def compare(code: Levels, leader: int, codes: Mapping[int, Levels], encoding: Encoding) -> Finding:
-    """`codes` has the leader's code and its rivals', by their numbers."""
-    lanes = lanes_of(encoding)
-    ours, theirs = lanes.pattern(code), lanes.pattern(codes[leader])
-    both, shared, lines = ours.places & theirs.places, ours.ones & theirs.ones, lanes.straight(ours)
+def compare(code: Levels, leader: int, rivals: Sequence[int], stored: Levels, encoding: Encoding) -> Finding:
+    """`leader` and `rivals` are places among the `stored` codes."""
+    lanes, codes = lanes_of(encoding), stored.take([leader, leader, *rivals], axis=0)
+    codes[0] = code
+    (ours, theirs, *others), winners = lanes.integers(codes)
+    our_places, (our_lines, their_lines) = lanes.spread(ours), map(lanes.straight, winners)
+    both, shared, unshared = our_places & lanes.spread(theirs), ours & theirs, ours & ~theirs
 
     def kept(where: int) -> tuple[int, int]:
         """The candidate's ones that the frame has, and all of them, which count one more so that a few prove little."""
-        return (shared & where).bit_count(), (theirs.ones & where).bit_count() + 1
+        return (shared & where).bit_count(), (theirs & where).bit_count() + 1
 
-    clear = both & ~lines
-    clear_shared, clear_ones = kept(clear)
-    down, across = lanes.runs(ours)
-    figures = _beyond_chance(ours.ones & both, theirs.ones & both, lanes.count(both), lanes, encoding.ones) | {
-        "off_lines": percent(*kept(both & ~(lines & lanes.straight(theirs)))),
+    clear, (down, across) = both & ~our_lines, lanes.runs(winners[0])
+    (clear_shared, clear_ones), distance = kept(clear), lanes.count(lanes.spread(ours ^ theirs))
+    leads, firm_leads, agreements, distances = [CLEAR], [CLEAR], [CLEAR], [0]
+    for rival in others:
+        own = theirs & ~rival
+        wins, losses = (ours & own).bit_count(), unshared & rival
+        own_shared, own_ones = kept(clear & lanes.spread(own))
+        leads.append(_lead(wins, losses.bit_count()))
+        firm_leads.append(_lead(wins, (losses & both).bit_count()))
+        agreements.append(percent(own_shared * clear_ones, own_ones * clear_shared))
+        distances.append(percent(distance, lanes.count(lanes.spread(theirs ^ rival))))
+    figures = _beyond_chance(ours & both, theirs & both, lanes.count(both), lanes, encoding.ones) | {
+        "off_lines": percent(*kept(both & ~(our_lines & their_lines))),
         "off_own_lines": percent(clear_shared, clear_ones),
         "centre": percent(*kept(both & lanes.centre)),
-        "repeats": percent(down.bit_count() + across.bit_count(), lanes.count(ours.places)),
-        "lead": CLEAR,
-        "firm_lead": CLEAR,
-        "own_agreement": CLEAR,
-        "distance": 0,
+        "repeats": percent(down.bit_count() + across.bit_count(), lanes.count(our_places)),
+        "lead": min(leads),
+        "firm_lead": min(firm_leads),
+        "own_agreement": min(agreements),
+        "distance": min(CLEAR, max(distances)),
     }
-    closest, distance = None, _distance(ours, theirs, lanes)
-    for number in codes:
-        if number == leader:
-            continue
-        rival = lanes.pattern(codes[number])
-        wins, losses = shared & ~rival.ones, ours.ones & rival.ones & ~theirs.ones
-        if (lead := _lead(wins, losses)) < figures["lead"]:
-            closest, figures["lead"] = number, lead
-        own_shared, own_ones = kept(clear & lanes.spread(theirs.ones & ~rival.ones))
-        figures["firm_lead"] = min(figures["firm_lead"], _lead(wins, losses & both))
-        figures["own_agreement"] = min(
-            figures["own_agreement"], percent(own_shared * clear_ones, own_ones * clear_shared)
-        )
-        figures["distance"] = max(figures["distance"], min(CLEAR, percent(distance, _distance(theirs, rival, lanes))))
-    return Finding(leader, closest, figures)
+    return Finding(leader, [None, *rivals][leads.index(figures["lead"])], figures)
 
 
 def _beyond_chance(ours: int, theirs: int, places: int, lanes: Lanes, ones: int) -> dict[str, int]:
@@ -92,9 +88,4 @@ def _beyond_chance(ours: int, theirs: int, places: int, lanes: Lanes, ones: int)
 
 
 def _lead(wins: int, losses: int) -> int:
-    won, lost = wins.bit_count(), losses.bit_count()
-    return sigmas(won - lost, won + lost)
-
-
-def _distance(first: Pattern, second: Pattern, lanes: Lanes) -> int:
-    return lanes.count(lanes.spread(first.ones ^ second.ones))
+    return sigmas(wins - losses, wins + losses)

@@ -45,7 +45,7 @@ def test_the_figures_are_the_literal_ones(encoding, seed):
     )
     chance = (ours[both].sum(axis=0) @ theirs[both].sum(axis=0)) / max(1, both.sum())
     room = (ours[both].sum() + theirs[both].sum()) / 2 - chance
-    figures = compare(codes[0], 1, {1: codes[1], 2: codes[2]}, encoding).figures
+    figures = compare(codes[0], 1, [2], codes, encoding).figures
 
     off_shared, off_ones = kept(both & ~(our_lines & their_lines))
     assert (figures["off_lines"], figures["off_own_lines"]) == (100 * off_shared // off_ones, 100 * shared // ones)
