@@ -21,8 +21,8 @@ def split_ram(ram: SinglePortRam) -> Module | None:
         return None
     m = Module()
     upper, parts = ram.address[-1], []
-    for depth, chosen in ((lower, ~upper), (ram.depth - lower, upper)):
-        part = _Part(depth=depth, width=ram.width, lanes=ram.lanes)
+    for start, end, chosen in ((0, lower, ~upper), (lower, ram.depth, upper)):
+        part = _Part(depth=end - start, width=ram.width, lanes=ram.lanes, init=ram.init[start:end])
         m.submodules += part
         m.d.comb += part.address.eq(ram.address), part.read.eq(ram.read), part.write_data.eq(ram.write_data)
         m.d.comb += part.write.eq(Mux(chosen, ram.write, 0))

@@ -4,6 +4,7 @@ from amaranth import C, Cat, ClockSignal, Instance, Module, Signal
 
 from ..hw.pipeline import delayed
 from ..hw.ram import SinglePortRam
+from ..model.errors import GraymemError
 
 DEPTH, WIDTH = 16_384, 16
 _NIBBLE = 4
@@ -20,6 +21,11 @@ def spram_grid(depth: int, width: int, lanes: int) -> tuple[int, int]:
 
 
 def spram(ram: SinglePortRam) -> Module:
+    if ram.init:
+        raise GraymemError(
+            "SPRAM cannot be preloaded: leave platform.single_port_ram unset to use block RAM, "
+            "or leave out the preload and send the weights after power-up"
+        )
     m = Module()
     rows, columns = spram_grid(ram.depth, ram.width, ram.lanes)
     nibbles, lane_bits = _lane_nibbles(ram.width, ram.lanes), ram.width // ram.lanes

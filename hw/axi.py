@@ -7,12 +7,16 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from .core import payload_bits
+from .ram import warmed_up
 
 PORTS = {"s_axis_command": "command", "s_axis_data": "i", "m_axis_data": "o", "m_axis_result": "result"}
 
 
 class AxiCore(wiring.Component):
-    """TDATA is padded to whole bytes. `m_axis_data_tlast` marks a command's last item. `aresetn` is synchronous."""
+    """TDATA is padded to whole bytes. `m_axis_data_tlast` marks a command's last item. `aresetn` is synchronous.
+
+    Every TREADY and TVALID that it drives is low in reset, and after power-up until RAM has warmed up.
+    """
 
     def __init__(self, core: Any) -> None:
         self._core = core
@@ -27,18 +31,19 @@ class AxiCore(wiring.Component):
         m = Module()
         m.domains.sync = domain = ClockDomain(local=True)
         m.submodules.core = core = self._core
-        m.d.comb += domain.clk.eq(self.aclk), domain.rst.eq(~self.aresetn), core.abort.eq(self.abort_command)
+        running = self.aresetn & warmed_up(m)
+        m.d.comb += domain.clk.eq(self.aclk), domain.rst.eq(~running), core.abort.eq(self.abort_command)
         for name, sink in (("s_axis_command", core.command), ("s_axis_data", core.i)):
             data, valid, ready = (getattr(self, f"{name}_{part}") for part in ("tdata", "tvalid", "tready"))
-            m.d.comb += sink.payload.eq(data), sink.valid.eq(valid), ready.eq(sink.ready)
+            m.d.comb += sink.payload.eq(data), sink.valid.eq(valid & running), ready.eq(sink.ready & running)
 
         # An item waits here until the next one, or the result, shows whether it is the last.
         holding = Signal()
         m.d.comb += [
-            self.m_axis_data_tvalid.eq(holding & (core.o.valid | core.result.valid)),
+            self.m_axis_data_tvalid.eq(running & holding & (core.o.valid | core.result.valid)),
             self.m_axis_data_tlast.eq(core.result.valid),
             core.o.ready.eq(~core.result.valid & (~holding | self.m_axis_data_tready)),
-            self.m_axis_result_tvalid.eq(core.result.valid & ~holding),
+            self.m_axis_result_tvalid.eq(running & core.result.valid & ~holding),
             self.m_axis_result_tdata.eq(core.result.payload),
             core.result.ready.eq(self.m_axis_result_tready & ~holding),
         ]

@@ -17,12 +17,13 @@ from .memory.interfaces import Preload
 from .memory.recaller import Recaller
 from .memory.table import Porter, Table
 from .pipeline import delayed
+from .ram import warmed_up
 
 
 class MemoryCore(wiring.Component):
     """Learns and recalls images, on the engine that `config` names. Ports and commands: docs/core.md.
 
-    With `preload`, it holds a learnt memory from power-up.
+    With `preload`, it holds a learnt memory from power-up, and takes its first command once RAM has warmed up.
     """
 
     def __init__(self, config: MemoryConfig, *, preload: Preload | None = None) -> None:
@@ -43,7 +44,12 @@ class MemoryCore(wiring.Component):
         for user, port in zip(users, table.users, strict=True):
             wiring.connect(m, user, port)
         wiring.connect(m, recaller.sweep, engine.sweep)
-        wiring.connect(m, wiring.flipped(self.command), dispatcher.command)
+        awake = warmed_up(m) if self._preload else 1
+        m.d.comb += [
+            dispatcher.command.payload.eq(self.command.payload),
+            dispatcher.command.valid.eq(self.command.valid & awake),
+            self.command.ready.eq(dispatcher.command.ready & awake),
+        ]
 
         jobs = {
             Op.RECALL: recaller.recall,
@@ -60,7 +66,7 @@ class MemoryCore(wiring.Component):
             dispatcher.drained.eq(~self.o.valid),
             engine.settings.eq(dispatcher.settings),
             recaller.settings.eq(dispatcher.settings),
-            porter.plane.eq(dispatcher.settings.argument),
+            porter.part.eq(dispatcher.part),
         ]
 
         sinks = [recaller.recall.pixels, engine.store.codes, porter.write.entries]

@@ -9,11 +9,22 @@ just the storage inside the plain form.
 from collections.abc import Sequence
 from typing import Any
 
-from amaranth import Module, Mux, Signal
+from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import memory, wiring
 from amaranth.lib.wiring import In, Out
 
 from .pipeline import counter
+
+# iCE40 block RAM reads zero for some microseconds after configuration. This is 15 or more, up to 136 MHz.
+WARM_UP_CYCLES = 2048
+
+
+def warmed_up(m: Module) -> Value:
+    """Low for the first `WARM_UP_CYCLES` after power-up, whatever reset does."""
+    age = Signal(range(WARM_UP_CYCLES + 1), reset_less=True)
+    with m.If(~age[-1]):
+        m.d.sync += age.eq(age + 1)
+    return age[-1]
 
 
 class _Ram(wiring.Component):

@@ -59,13 +59,17 @@ class SimulatedBoard:
         self._unsent = np.append(self._unsent, np.uint64(_RESET))
 
     def read(self) -> bytes:
-        """The next few bytes from the board, or none if it stays silent for `timeout` cycles."""
-        deadline, received = self.cycles + self.timeout, b""
+        """The next few bytes from the board, or none if it stays silent for `timeout` cycles and two bytes' time."""
+        deadline, received = self.cycles + self.timeout + 20 * self.design.divisor, b""
         while not received and self.cycles < deadline:
             taken, outputs, cycles = self._clock.run(self._unsent, 1, 80 * self.design.divisor)
             self._unsent, self.cycles = self._unsent[taken:], self.cycles + cycles
             received = (outputs[:, 0] >> 1).astype(np.uint8).tobytes()
         return received
+
+    def seconds(self) -> float:
+        """The simulated time."""
+        return self.cycles / self.design.clock_mhz / 1e6
 
     def close(self) -> None:
         self._clock.close()

@@ -10,6 +10,7 @@ from ..boards.rtlil import RtlilPlatform, to_rtlil
 from ..boards.tools import run_yosys
 from ..hw.axi import AxiCore
 from ..hw.core import Reply, Request
+from ..hw.ram import WARM_UP_CYCLES
 from ..model.errors import GraymemError
 from ..output import PathLike, replacing
 
@@ -39,7 +40,7 @@ def export(core: Any, exchanges: Sequence[Exchange], folder: PathLike, name: str
         "stimuli": len(stimulus),
         "expected": len(expected),
         "bits": bits,
-        "patience": f"64'd{4 * sum(reply.cycles + 100 for _, reply in exchanges)}",
+        "patience": f"64'd{WARM_UP_CYCLES + 4 * sum(reply.cycles + 100 for _, reply in exchanges)}",
         "input_bits": len(wrapped.s_axis_data_tdata),
         "output_bits": len(wrapped.m_axis_data_tdata),
         "result_bits": len(wrapped.m_axis_result_tdata),

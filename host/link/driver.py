@@ -10,12 +10,12 @@ from ..hw.link.protocol import BREAK_ZEROS, VERSION, LinkOp
 from ..model.errors import GraymemError
 from ..model.progress import activity
 from .frames import Identity, LinkFault, identity_of, open_reply, reply_of, request_frame
+from .inbox import Inbox
 from .port import Port
 
 ATTEMPTS = 4
 _IN_FLIGHT = 100  # fewer than the 256 sequence numbers, so that an old reply cannot pass for a new one
 _SLACK = 16  # of the board's queue: the end of the frame being worked on, and then some
-_STALE_BYTES = 1 << 16  # more than can be on its way from before a break
 
 
 class ContentsLost(GraymemError):
@@ -28,7 +28,7 @@ class LinkDevice:
     def __init__(self, port: Port, name: str = "the board") -> None:
         self._port, self._name = port, name
         self._sequence = secrets.randbelow(256)
-        self._received = bytearray()
+        self._inbox = Inbox(port)
         self.fingerprint = 0
         self.identity = self._synchronise()
         if self.identity.version != VERSION:
@@ -51,10 +51,10 @@ class LinkDevice:
 
     def _run(self, requests: Sequence[Request], becomes: int | None = None) -> list[Reply]:
         replies: list[Reply] = []
-        failures, furthest = 0, 0
+        failures, furthest, in_flight = 0, 0, _IN_FLIGHT
         while True:
             try:
-                self._exchange(requests[len(replies) :], replies)
+                self._exchange(requests[len(replies) :], replies, in_flight)
                 return replies
             except KeyboardInterrupt:
                 self._port.write(bytes(2 * BREAK_ZEROS))  # do not leave the board learning
@@ -62,8 +62,12 @@ class LinkDevice:
             except LinkFault as fault:
                 failures = 1 if len(replies) > furthest else failures + 1
                 furthest = max(furthest, len(replies))
+                in_flight = max(1, in_flight // 4)  # in case it was the bridge's buffer that overflowed
                 if failures == ATTEMPTS:
-                    raise GraymemError(f"{self._name}: {fault}, {ATTEMPTS} times in a row; check the cable") from fault
+                    raise GraymemError(
+                        f"{self._name}: {fault}, {ATTEMPTS} times in a row; check the cable, "
+                        "or program the board with a lower --baud"
+                    ) from fault
             while replies and requests[len(replies)].follows:
                 replies.pop()
             identity = self._synchronise()
@@ -75,7 +79,7 @@ class LinkDevice:
                 self.fingerprint = identity.fingerprint
                 raise ContentsLost(f"{self._name} keeps losing its contents; check its power")
 
-    def _exchange(self, requests: Sequence[Request], replies: list[Reply]) -> None:
+    def _exchange(self, requests: Sequence[Request], replies: list[Reply], in_flight: int) -> None:
         """The board takes in the oldest unanswered frame as fast as it comes, and queues what follows."""
         waiting: deque[tuple[Request, int, int]] = deque()
         unsent, upcoming = bytearray(), deque(requests)
@@ -83,7 +87,7 @@ class LinkDevice:
         with activity(f"talking to {self._name}", "bytes") as advance:
             while waiting or upcoming:
                 window = self.identity.receive_bytes - _SLACK
-                while upcoming and len(waiting) < _IN_FLIGHT and (not waiting or framed < waiting[0][2] + window):
+                while upcoming and len(waiting) < in_flight and (not waiting or framed < waiting[0][2] + window):
                     frame = self._frame(upcoming[0])
                     unsent += frame
                     framed += len(frame)
@@ -94,7 +98,7 @@ class LinkDevice:
                 del unsent[:allowed]
                 sent += allowed
                 longest = 2 * (request.reply_items * request.reply_bits // 8 + 256)
-                body = open_reply(self._next_frame(longest), sequence)
+                body = open_reply(self._inbox.reply(longest), sequence)
                 replies.append(reply_of(body, request, self._result_bytes))
                 advance(allowed)
 
@@ -102,33 +106,13 @@ class LinkDevice:
         self._sequence = (self._sequence + 1) % 256
         return request_frame(request, self._sequence, self.fingerprint)
 
-    def _next_frame(self, longest: int, patience: float = float("inf")) -> bytes:
-        """Empty frames are heartbeats, which only say that the board is still at work."""
-        searched = 0
-        while True:
-            if searched == 0:
-                self._received = self._received.lstrip(b"\0")
-            if (end := self._received.find(0, searched)) >= 0:
-                frame = bytes(self._received[:end])
-                del self._received[: end + 1]
-                return frame
-            searched = len(self._received)
-            if searched > longest or patience < 0:
-                self._received.clear()
-                raise LinkFault("a reply did not end")
-            if not (more := self._port.read()):
-                raise LinkFault("there was no reply")
-            self._received += more
-            patience -= len(more)
-
     def _synchronise(self) -> Identity:
         """Send a break, which aborts and empties everything, and then ask who is there."""
         for _ in range(ATTEMPTS):
-            self._received.clear()
+            self._inbox.clear()
             self._port.write(bytes(2 * BREAK_ZEROS) + self._frame(Request(LinkOp.IDENTIFY)))
             with contextlib.suppress(LinkFault):
-                for _ in range(2 * _IN_FLIGHT):  # replies from before the break come first
-                    frame = self._next_frame(_STALE_BYTES, _STALE_BYTES)
+                for frame in self._inbox.after_break():  # replies from before the break come first
                     with contextlib.suppress(LinkFault):
                         identity, self._result_bytes = identity_of(open_reply(frame, self._sequence))
                         return identity

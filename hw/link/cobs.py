@@ -44,7 +44,7 @@ class CobsDecoder(wiring.Component):
 class CobsEncoder(wiring.Component):
     """Also the transmit queue: a block goes into a ring of `depth` bytes, and leaves once its length is filled in.
 
-    An `end` with no bytes before it gives a lone zero, as does reset. A byte every three cycles or so.
+    Reset gives a lone zero, which ends any frame that it cut short. A byte every three cycles or so.
     """
 
     def __init__(self, depth: int = 512) -> None:
@@ -58,7 +58,7 @@ class CobsEncoder(wiring.Component):
         m.submodules.ring = ring = DualPortRam(depth=self._depth, width=8)
         head, code_place = Signal(range(self._depth), init=1), Signal(range(self._depth))
         tail = drain(m, ring, code_place, self.o)
-        code, inside, ending = Signal(8), Signal(), Signal()
+        code, ending = Signal(8), Signal()
         # Counting in sixteenths of the ring is enough: one stays free, for what is written before `room` falls.
         room = delayed(m, (head[-4:] + 1)[:4] != tail[-4:])
 
@@ -67,11 +67,9 @@ class CobsEncoder(wiring.Component):
                 m.d.comb += self.i.ready.eq(room)
                 m.d.comb += ring.write_address.eq(head), ring.write_data.eq(self.i.payload.data)
                 with m.If(self.i.valid & room):
-                    m.d.sync += inside.eq(~self.i.payload.end), ending.eq(self.i.payload.end & inside)
+                    m.d.sync += ending.eq(self.i.payload.end)
                     m.next = "close"
-                    with m.If(self.i.payload.end):
-                        m.d.sync += code.eq(Mux(inside, code, 0))
-                    with m.Elif(self.i.payload.data != 0):
+                    with m.If(~self.i.payload.end & (self.i.payload.data != 0)):
                         m.d.comb += ring.write.eq(1)
                         m.d.sync += head.eq(head + 1), code.eq(code + 1)
                         m.next = "check"

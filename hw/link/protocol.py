@@ -6,9 +6,10 @@ from typing import Any
 
 from amaranth.lib import data
 
-VERSION = 1
+VERSION = 2
 MAGIC = b"gm"
 BREAK_ZEROS = 8
+HEARTBEAT = b"\1"  # a frame of no bytes, in COBS; lone zeros could as well come from a line that is stuck low
 HEARTBEAT_CYCLES = 2**14
 CRC_BITS = 32
 

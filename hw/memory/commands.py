@@ -25,6 +25,22 @@ class Op(IntEnum):
 
 RESULT = data.StructLayout({"status": 3, "found": 1, "index": 12, "count": 16, "lead": 31, "accepted": 1})
 
+# The argument of READ_WEIGHTS. Reading runs from `piece` to the plane's end, unless that one is wanted `alone`.
+TABLE_PART = data.StructLayout({"plane": 8, "alone": 1, "piece": 23})
+# With its framing, a piece fits the 512 bytes that the smallest USB bridge buffers.
+_PIECE_BYTES = 480
+
+
+def piece_words(config: MemoryConfig) -> int:
+    """A power of two, so that a piece's number is the top of its addresses."""
+    fitting = 8 * _PIECE_BYTES // (config.lanes * config.entry_bits)
+    return 1 << max(1, fitting).bit_length() - 1
+
+
+def pieces(config: MemoryConfig) -> int:
+    """In one plane's table. The last may be short."""
+    return -(-config.words // piece_words(config))
+
 
 def input_bits(config: MemoryConfig) -> int:
     """An item on `i` is a level with an `unknown` bit above it, or an entry of the weight table."""

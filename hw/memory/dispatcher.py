@@ -10,10 +10,16 @@ from ...model.config import ITERATION_LIMIT, STEP_LIMIT, MemoryConfig, Status
 from ..command_states import report_status, take_command
 from ..core import COMMAND
 from ..pipeline import delayed, delayed_flag
-from .commands import Op
+from .commands import TABLE_PART, Op, pieces
 from .interfaces import Preload, settings_layout
 
 JOBS = (Op.RECALL, Op.STORE, Op.LEARN, Op.READ_WEIGHTS, Op.WRITE_WEIGHTS, Op.READ_STATE)
+
+
+def _below(m: Module, value: Value, limit: int) -> Value:
+    """`value < limit`, a cycle later, with a carry chain no longer than the limit needs."""
+    bits = (limit - 1).bit_length()
+    return delayed(m, (value[bits:] == 0) & (value[:bits] <= limit - 1))
 
 
 class Dispatcher(wiring.Component):
@@ -30,6 +36,7 @@ class Dispatcher(wiring.Component):
                 "abort": In(1),
                 "status": Out(stream.Signature(3)),
                 "settings": Out(settings_layout(config)),
+                "part": Out(TABLE_PART),
                 "threshold": Out(min(32, config.overlap_bits + config.planes.bit_length())),
                 "run": Out(len(JOBS)),
                 "clear": Out(1, init=1),
@@ -42,11 +49,16 @@ class Dispatcher(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         command = Signal(COMMAND, reset_less=True)
-        checking, learnt, spoilt = Signal(), Signal(), Signal()
+        checking, learnt = Signal(), Signal()
         allowed = self._allowed(m, command)
-        self._keep_settings(
-            m, command, allowed & delayed_flag(m, checking), delayed_flag(m, learnt), delayed_flag(m, spoilt)
-        )
+        obey = allowed & delayed_flag(m, checking)
+        # The table is part rewritten. Neither an abort nor a reset lowers this before the images are withdrawn.
+        torn = Signal(reset_less=True)
+        with m.If(self.command.ready):
+            m.d.sync += torn.eq(0)
+        with m.If(obey & delayed(m, command.op.matches(int(Op.LEARN), int(Op.WRITE_WEIGHTS)))):
+            m.d.sync += torn.eq(1)
+        self._keep_settings(m, command, obey, delayed_flag(m, learnt), torn & self.command.ready)
         is_job = delayed(m, command.op < len(JOBS))
         done, abort = delayed(m, self.done), delayed(m, self.abort)
         succeeded = delayed(m, self.run[Op.LEARN] & (self.outcome == Status.OK))
@@ -62,16 +74,15 @@ class Dispatcher(wiring.Component):
             with m.State("run"):
                 with m.If(done):
                     m.d.comb += learnt.eq(succeeded)
-                    m.d.sync += self.status.payload.eq(self.outcome), self.run.eq(0)
+                    m.d.sync += self.status.payload.eq(self.outcome), self.run.eq(0), torn.eq(0)
                     m.next = "drain"
                 with m.Elif(abort):
-                    m.d.comb += spoilt.eq(self.run[Op.LEARN] | self.run[Op.WRITE_WEIGHTS])
                     m.d.sync += self.status.payload.eq(Status.ABORTED), self.run.eq(0), self.clear.eq(1)
                     m.next = "stop"
             with m.State("stop"):
                 m.next = "drain"
             report_status(m, self.status, self.drained)
-        m.d.comb += checking.eq(fsm.ongoing("check"))
+        m.d.comb += checking.eq(fsm.ongoing("check")), self.part.eq(command.argument)
         return m
 
     def _allowed(self, m: Module, command: Any) -> Value:
@@ -89,8 +100,9 @@ class Dispatcher(wiring.Component):
             Op.SET_ITERATION_LIMIT: short & positive,
             Op.SET_STEP_LIMIT: short,
             Op.SET_THRESHOLD: 1,
+            Op.READ_WEIGHTS: _below(m, self.part.plane, config.planes) & _below(m, self.part.piece, pieces(config)),
             **dict.fromkeys((Op.LEARN, Op.USE, Op.VOUCH), is_count),
-            **dict.fromkeys((Op.READ_WEIGHTS, Op.WRITE_WEIGHTS, Op.READ_STATE), is_plane),
+            **dict.fromkeys((Op.WRITE_WEIGHTS, Op.READ_STATE), is_plane),
         }
         allowed = Signal()
         m.d.sync += allowed.eq(0)

@@ -10,7 +10,7 @@ from ...model.errors import GraymemError
 from ...model.recall import Outcome
 from ...model.weights import Weights
 from ..core import Reply, Request
-from .commands import RESULT, Op
+from .commands import RESULT, TABLE_PART, Op, piece_words, pieces
 from .interfaces import Preload
 
 
@@ -55,15 +55,23 @@ def state_of(config: MemoryConfig, replies: list[Reply]) -> Array:
 
 
 def read_weights(config: MemoryConfig) -> list[Request]:
+    """The whole table, a piece at a time, so that a fault on a line costs little."""
+    size = piece_words(config)
     return [
-        Request(Op.READ_WEIGHTS, plane, reply_items=config.words * config.lanes, reply_bits=config.entry_bits)
+        Request(
+            Op.READ_WEIGHTS,
+            plane | 1 << TABLE_PART["alone"].offset | piece << TABLE_PART["piece"].offset,
+            reply_items=min(size, config.words - piece * size) * config.lanes,
+            reply_bits=config.entry_bits,
+        )
         for plane in range(config.planes)
+        for piece in range(pieces(config))
     ]
 
 
 def table_of(config: MemoryConfig, replies: list[Reply]) -> Array:
     """(planes, pixels, row length): weights, or counters with their pattern bits as signs."""
-    table = np.array([reply.items for reply in replies]).reshape(config.planes, config.pixels, -1)
+    table = np.concatenate([reply.items for reply in replies]).reshape(config.planes, config.pixels, -1)
     return _signed(table, config.entry_bits)[..., : config.row_length]
 
 

@@ -14,6 +14,7 @@ from ...model.arrays import Array
 from ...model.config import MemoryConfig
 from ..pipeline import counter, delayed, delayed_flag
 from ..ram import SinglePortRam
+from .commands import TABLE_PART, piece_words, pieces
 from .interfaces import Preload, job, table_port
 
 READ_LATENCY = 3
@@ -62,14 +63,14 @@ class Table(wiring.Component):
 
 
 class Porter(wiring.Component):
-    """Moves one plane's whole table in or out, an entry at a time, padding lanes included."""
+    """Moves a `part` of the table in or out, an entry at a time, padding lanes included."""
 
     def __init__(self, config: MemoryConfig) -> None:
         self._config = config
         entries = stream.Signature(config.entry_bits)
         super().__init__(
             {
-                "plane": In(range(config.planes)),
+                "part": In(TABLE_PART),
                 "read": Out(job(entries=Out(entries))),
                 "write": Out(job(entries=In(entries))),
                 "table": Out(table_port(config)),
@@ -82,21 +83,23 @@ class Porter(wiring.Component):
         word = Signal(config.lanes * config.entry_bits)
         moved, accessed, finished = Signal(), Signal(), Signal()
         _, last_lane = counter(m, config.lanes, moved)
-        address, last_word = counter(m, config.words, accessed)
-        selected = delayed(m, 1 << self.plane)
+        address, plane = Signal(range(config.words)), self.part.plane[: (config.planes - 1).bit_length()]
+        first_word, last_word = self._bounds(m, address)
+        selected = delayed(m, 1 << plane)
 
         m.d.comb += table.active.eq(self.read.run | self.write.run), o.payload.eq(word)
         m.d.comb += [(a.eq(address), d.eq(word)) for a, d in zip(table.address, table.data, strict=True)]
         m.d.comb += moved.eq(i.valid & i.ready | o.valid & o.ready)
         with m.If(moved):
             m.d.sync += word.eq(Cat(word[config.entry_bits :], i.payload))
-        with m.If(accessed & last_word):
-            m.d.sync += finished.eq(1)
+        with m.If(accessed):
+            m.d.sync += address.eq(address + 1), finished.eq(last_word)
 
         fetch = Signal()
         arrived = delayed_flag(m, fetch, READ_LATENCY)
         with m.FSM():
             with m.State("idle"):
+                m.d.sync += address.eq(first_word)
                 with m.If(self.read.run):
                     m.next = "fetch"
                 with m.If(self.write.run):
@@ -111,10 +114,11 @@ class Porter(wiring.Component):
                 with m.If(last_word):
                     m.next = "done"
             with m.State("fetch"):
-                m.d.comb += table.read.eq(selected), accessed.eq(1), fetch.eq(1)
+                m.d.comb += table.read.eq(selected), fetch.eq(1)
                 m.next = "wait"
             with m.State("wait"):
-                m.d.sync += word.eq(Cat(table.word).word_select(self.plane, len(word)))
+                m.d.sync += word.eq(Cat(table.word).word_select(plane, len(word)))
+                m.d.comb += accessed.eq(arrived)
                 with m.If(arrived):
                     m.next = "give"
             with m.State("give"):
@@ -126,3 +130,10 @@ class Porter(wiring.Component):
             with m.State("done"):
                 m.d.comb += self.read.done.eq(1), self.write.done.eq(1)
         return m
+
+    def _bounds(self, m: Module, address: Value) -> tuple[Value, Value]:
+        """The part's first address, and a flag that follows `address` by a cycle and says that it is the last."""
+        config, within = self._config, piece_words(self._config).bit_length() - 1
+        first = self.part.piece[: (pieces(config) - 1).bit_length()].shift_left(within)
+        piece_ends = self.part.alone & address[:within].all() if pieces(config) > 1 else 0
+        return first, delayed(m, (address == config.words - 1) | piece_ends)

@@ -23,9 +23,9 @@ module bench;
     top top (.clk12_0__io(pin_clk), .uart_0__rx__io(pin_rx), .uart_0__tx__io(tx), .button_0__io(button), .led_0__io(), .led_1__io());
     always #5 clk = !clk;
 
-    integer requests, replies, value, asked = 0, answered = 0, place, bit_read;
+    integer requests, replies, value, asked = 0, answered = 0, length = 0, place, bit_read;
     reg [9:0] frame;
-    reg [7:0] received = 0, previous = 0;
+    reg [7:0] received = 0;
 
     initial begin
         requests = $fopen("requests.bin", "rb");
@@ -48,8 +48,8 @@ module bench;
         #(`DIVISOR * 5);
         for (bit_read = 0; bit_read < 8; bit_read = bit_read + 1) #(`DIVISOR * 10) received[bit_read] = tx;
         $fwrite(replies, "%h ", received);
-        answered = answered + (received == 0 && previous != 0);
-        previous = received;
+        answered = answered + (received == 0 && length > 1);  // a heartbeat has one byte
+        length = received == 0 ? 0 : length + 1;
         #(`DIVISOR * 10);
     end
 endmodule

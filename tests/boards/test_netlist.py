@@ -12,6 +12,7 @@ from graymem import damage, generate
 from graymem.boards.build import synthesise
 from graymem.boards.presets import PRESETS
 from graymem.boards.tools import run_yosys
+from graymem.hw.link.protocol import HEARTBEAT
 from graymem.hw.memory import requests
 from graymem.hw.memory.commands import RESULT
 from graymem.hw.memory_timing import learning_cycles
@@ -55,7 +56,8 @@ def run_netlist(folder, job, tamper=""):
     subprocess.run(
         ["obj_dir/Vbench", "+verilator+rand+reset+2", "+verilator+seed+1"], cwd=folder, check=True, timeout=900
     )
-    received = filter(None, bytes.fromhex((folder / "replies.hex").read_text()).split(b"\0"))
+    line = bytes.fromhex((folder / "replies.hex").read_text())
+    received = [frame for frame in line.split(b"\0")[:-1] if frame not in (b"", HEARTBEAT)]
     return [
         frames.reply_of(frames.open_reply(frame, number), request, RESULT.size // 8)
         for number, (frame, request) in enumerate(zip(received, job, strict=True))

@@ -17,10 +17,10 @@ from graymem.boards.catalog import BOARDS
 from graymem.boards.design import Design
 from graymem.boards.presets import PRESETS
 from graymem.hw.core import Request
-from graymem.hw.link.protocol import LinkOp
+from graymem.hw.link.protocol import HEARTBEAT, VERSION, LinkOp
 from graymem.hw.memory import requests
 from graymem.hw.memory.commands import Op
-from graymem.link import driver, frames, port
+from graymem.link import driver, frames, inbox, port
 from graymem.link.driver import LinkDevice
 from graymem.sim.board import PseudoTerminal, SimulatedBoard
 
@@ -82,6 +82,21 @@ class FaultyLine(Tap):
         return b"".join(filter(None, pieces))
 
 
+class Clock:
+    """The driver's time, which passes only when a test says so."""
+
+    now = 0.0
+
+    def __call__(self):
+        return self.now
+
+
+@pytest.fixture(autouse=True)
+def clock(monkeypatch):
+    monkeypatch.setattr(inbox, "monotonic", clock := Clock())
+    return clock
+
+
 @pytest.fixture
 def board():
     return SimulatedBoard(DESIGN)
@@ -140,7 +155,8 @@ def test_a_long_run_sends_heartbeats_and_can_be_aborted(board):
     device = LinkDevice(board)
     device.run(requests.store(CONFIG, contradiction) + requests.learn(2, 2**20, 65_535)[:2])
     board.write(frames.request_frame(Request(Op.LEARN, 2), 0, 0))
-    assert {board.read() for _ in range(5)} == {b"\0"}
+    line = b"".join(board.read() for _ in range(12))
+    assert set(line.split(b"\0")[1:-1]) == {HEARTBEAT}
     before = board.cycles
     device = LinkDevice(board)
     assert board.cycles - before < 20_000
@@ -226,9 +242,87 @@ def test_another_bitstream_that_never_stops_talking(babble):
         LinkDevice(Babbler())
 
 
+class Hijacked(Tap):
+    """Once `noise` is set, the line gives that in place of the board, every `pause` seconds."""
+
+    def __init__(self, board, clock, noise=None, pause=1.0):
+        super().__init__(board)
+        self.clock, self.noise, self.pause = clock, noise, pause
+
+    def read(self):
+        if self.noise is None:
+            return super().read()
+        self.clock.now += self.pause
+        assert self.clock.now < 40, "still waiting"
+        return self.noise
+
+
+NOISES = [b"temp=21.5\r\n", b"\0", b"a frame\0", b"x" * 500]
+
+
+@pytest.mark.parametrize("pause", [0.02, 1.9])
+@pytest.mark.parametrize("noise", [*NOISES, HEARTBEAT + b"\0"], ids=lambda noise: repr(noise[:12]))
+def test_a_port_that_talks_slowly_is_given_up(board, clock, noise, pause):
+    with pytest.raises(GraymemError, match="no graymem bitstream answers"):
+        LinkDevice(Hijacked(board, clock, noise, pause))
+
+
+@pytest.mark.parametrize("pause", [0.02, 1.9])
+@pytest.mark.parametrize("noise", NOISES, ids=lambda noise: repr(noise[:12]))
+def test_a_board_that_turns_to_noise_is_given_up(board, clock, noise, pause):
+    line = Hijacked(board, clock, pause=pause)
+    device = LinkDevice(line)
+    line.noise = noise
+    with pytest.raises(GraymemError, match="no graymem bitstream answers"):
+        device.run([Request(Op.LEARN, 2)])
+
+
+def test_heartbeats_keep_the_driver_waiting(board, clock, monkeypatch):
+    class Slow(Tap):
+        def read(self):
+            start, content = board.cycles, super().read()
+            clock.now += (board.cycles - start) / 20_000
+            return content
+
+    contradiction = np.zeros((2, 5, 6), np.uint8)
+    contradiction[1, 0, 0] = 1
+    device = LinkDevice(Slow(board))
+    monkeypatch.setattr(driver, "ATTEMPTS", 1)
+    reply = device.run(requests.store(CONFIG, contradiction) + requests.learn(2, 2**20, 65_535))[-1]
+    assert reply.cycles / 20_000 > 3 * port.SILENCE_SECONDS
+
+
+def test_a_table_crosses_a_bridge_that_overflows():
+    class Bridge(Tap):
+        """The host is always late, so that all but 512 bytes of each burst are lost."""
+
+        def read(self):
+            return b"".join(iter(super().read, b""))[:512]
+
+    config = MemoryConfig(width=8, height=6, capacity=2, planes=1, dense=True, coupled=False, weight_bits=10, lanes=2)
+    bridge = Bridge(SimulatedBoard(Design(BOARDS["icebreaker"], config, clock_mhz=30)))
+    device, table = LinkDevice(bridge), np.random.default_rng(0).integers(-500, 500, (1, 48, 48))
+    device.run(requests.write_weights(config, table))
+    np.testing.assert_array_equal(requests.table_of(config, device.run(requests.read_weights(config))), table)
+
+
+@pytest.mark.parametrize("name", [name for name in PRESETS if "recognizer" not in name])
+def test_a_piece_of_a_presets_table_fits_a_bridges_buffer(name):
+    longest = max(job.reply_items * job.reply_bits for job in requests.read_weights(PRESETS[name].config)) // 8
+    assert 200 < longest + 19 + 4 <= 512  # with the reply's other fields, and COBS
+
+
+@pytest.mark.slow
+def test_the_slowest_line_in_its_own_time(monkeypatch):
+    monkeypatch.setattr(inbox, "monotonic", itertools.count(step=100).__next__)
+    board = SimulatedBoard(Design(BOARDS["icebreaker"], CONFIG, clock_mhz=48, chosen_baud=9_600))
+    assert board.design.divisor == 5000
+    assert requests.result_of(LinkDevice(board).run([Request(Op.SET_STEP_LIMIT, 1)])[0]).status == 0
+
+
 def test_another_protocol_version(board, monkeypatch):
-    monkeypatch.setattr(driver, "VERSION", 2)
-    with pytest.raises(GraymemError, match="speaks protocol 1"):
+    monkeypatch.setattr(driver, "VERSION", VERSION + 1)
+    with pytest.raises(GraymemError, match=f"speaks protocol {VERSION} .*program it again"):
         LinkDevice(board)
 
 

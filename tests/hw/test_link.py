@@ -10,6 +10,7 @@ from testbench import receive, run, send
 
 from graymem.hw.link.bits import BitReader, BitWriter
 from graymem.hw.link.cobs import CobsDecoder, CobsEncoder
+from graymem.hw.link.protocol import HEARTBEAT
 from graymem.hw.link.queue import ReceiveQueue
 from graymem.hw.link.uart import UartReceiver, UartTransmitter
 
@@ -57,6 +58,7 @@ def test_encoder_under_back_pressure():
             line += bytes(await receive(context, encoder.o, 1, stall=0.9))
             await context.tick().repeat(4)
         assert [cobs.decode(frame) for frame in line.split(b"\0")] == [b"", b"", *FRAMES, b""]
+        assert line.startswith(b"\0" + HEARTBEAT + b"\0")
 
     async def feed(context):
         await send(context, encoder.i, tokens([b"", *FRAMES]), stall=0)

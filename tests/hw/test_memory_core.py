@@ -10,7 +10,7 @@ from graymem import MemoryConfig
 from graymem.hw import memory_timing as timing
 from graymem.hw.core import Request
 from graymem.hw.memory import requests
-from graymem.hw.memory.commands import Op
+from graymem.hw.memory.commands import Op, piece_words, pieces
 from graymem.hw.memory_core import MemoryCore
 from graymem.model.config import Status
 from graymem.model.weights import Weights
@@ -169,6 +169,30 @@ def test_written_weights_are_unproven_until_vouched_for(config):
     check_recall(device, config, unproven, images[1])
 
 
+@pytest.mark.parametrize(
+    "config",
+    [
+        dense(width=7, height=5, planes=2, capacity=2, weight_bits=10, lanes=3),
+        MemoryConfig(width=16, height=8, planes=1, capacity=4),
+    ],
+    ids=["a short last piece", "whole pieces"],
+)
+def test_the_table_is_read_in_pieces_or_whole(config):
+    device = simulate(config)
+    table = np.random.default_rng(0).integers(-99, 99, (config.planes, config.pixels, config.row_length))
+    device.run(requests.write_weights(config, table))
+    jobs = requests.read_weights(config)
+    replies = device.run(jobs)
+    assert len(jobs) == config.planes * pieces(config) > config.planes
+    assert [len(reply.items) for reply in replies] == [job.reply_items for job in jobs]
+    np.testing.assert_array_equal(requests.table_of(config, replies), table)
+
+    whole, rest = device.run([Request(Op.READ_WEIGHTS, 0), Request(Op.READ_WEIGHTS, 1 << 9)])
+    assert whole.items.tolist() == [item for reply in replies[: pieces(config)] for item in reply.items]
+    assert rest.items.tolist() == whole.items[piece_words(config) * config.lanes :].tolist()
+    assert status_of(device, Request(Op.READ_WEIGHTS, pieces(config) << 9)) == Status.REFUSED
+
+
 def test_the_two_engines_hold_the_same_weights():
     factored = CONFIGS["independent, one block"]
     paper = replace(factored, dense=True, weight_bits=10, learn_words=1)
@@ -198,6 +222,7 @@ def test_bad_commands_are_refused_and_change_nothing():
     learnt, _ = check_learning(device, config, images, 14)
     bad = [(Op.STORE, 4), (Op.STORE, 2**20), (Op.LEARN, 0), (Op.LEARN, 5), (Op.VOUCH, 9), (Op.READ_STATE, 2), (15, 0)]
     bad += [(Op.WRITE_WEIGHTS, 2), (Op.SET_MARGIN, 0), (Op.SET_ITERATION_LIMIT, 0), (Op.SET_STEP_LIMIT, 2**16)]
+    bad += [(Op.READ_WEIGHTS, 2), (Op.READ_WEIGHTS, 8), (Op.READ_WEIGHTS, 1 << 9), (Op.WRITE_WEIGHTS, 1 << 8)]
     assert {status_of(device, Request(*command)) for command in bad} == {Status.REFUSED}
     check_recall(device, config, learnt.weights, images[1])
     device.run(requests.store(config, images[:1]))
