@@ -4,30 +4,49 @@
 from dataclasses import dataclass
 from typing import Any
 
+from ..hw.cores import core_for, cycles_per_byte
+from ..hw.link.link import SerialLink
 from ..model.errors import GraymemError
-from .catalog import DEFAULT_BAUD, Board
+from .catalog import Board
+
+# Rates that FTDI's bridges make to within 0.2%.
+BAUDS = (9_600, 19_200, 38_400, 57_600, 115_200, 230_400, 460_800, 921_600, 1_000_000, 1_500_000, 2_000_000, 3_000_000)
+_FALLBACK_BAUDS = (1_000_000, 115_200, 9_600)
 
 
 @dataclass(frozen=True)
 class Design:
-    """`seed` is the first that place-and-route tries. `baud_limit` slows the line for a core that needs it."""
+    """`seed` is the first that place-and-route tries. `chosen_baud` is a rate that the user asked for."""
 
     board: Board
     config: Any
     clock_mhz: int
     seed: int = 1
-    baud_limit: int = DEFAULT_BAUD
+    chosen_baud: int | None = None
 
     def __post_init__(self) -> None:
-        if self.divisor < 10 or abs(self.clock_mhz * 1e6 / self.divisor / self.baud - 1) > 0.015:
-            raise GraymemError(
-                f"{self.clock_mhz} MHz cannot serve {self.baud:,} baud: a bit needs 10 or more cycles, "
-                "and a whole number of them to within 1.5%"
-            )
+        if self.chosen_baud not in (None, self.board.baud, *BAUDS):
+            raise GraymemError(f"the baud rate must be one of {', '.join(map(str, BAUDS))}, not {self.chosen_baud}")
+        if fault := self._fault(self.baud):
+            usable = [rate for rate in BAUDS if rate <= self.board.baud and not self._fault(rate)]
+            remedy = f"--baud {usable[-1]} would do" if usable else "choose a faster --clock"
+            raise GraymemError(f"{self.clock_mhz} MHz cannot serve {self.baud:,} baud: {fault}; {remedy}")
+
+    def _fault(self, baud: int) -> str | None:
+        cycles = self.clock_mhz * 1e6 / baud
+        if round(cycles) < 10 or abs(cycles / round(cycles) - 1) > 0.015:
+            return "a bit needs 10 or more cycles, and a whole number of them to within 1.5%"
+        return None if self._keeps_up(baud) else "the line would bring pixels faster than this core takes them"
+
+    def _keeps_up(self, baud: int) -> bool:
+        """Flow control relies on this. A byte is ten bits on the line."""
+        return cycles_per_byte(self.config) < 10 * round(self.clock_mhz * 1e6 / baud)
 
     @property
     def baud(self) -> int:
-        return min(self.board.baud, self.baud_limit)
+        """The chosen rate, or else the board's, slowed for a core that needs it at this clock."""
+        rates = [self.board.baud, *(rate for rate in _FALLBACK_BAUDS if rate < self.board.baud)]
+        return self.chosen_baud or next(filter(self._keeps_up, rates), rates[-1])
 
     @property
     def divisor(self) -> int:
@@ -40,7 +59,4 @@ class Design:
 
     def link(self) -> Any:
         """Everything between the UART pins."""
-        from ..hw.cores import core_for
-        from ..hw.link.link import SerialLink
-
         return SerialLink(core_for(self.config), divisor=self.divisor, receive_bytes=self.receive_bytes)

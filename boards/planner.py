@@ -18,7 +18,6 @@ _USABLE_CELLS = {"ice40": 0.85, "ecp5": 0.6}
 _ROUTABLE_CELLS = 28_000
 _DENSE_PACKING = 0.9
 _WIDTHS = {False: (COUNTER_BITS,), True: (DENSE_BITS, 10, 8)}  # by `dense`
-_BAUDS = (3_000_000, 1_000_000, 115_200, 9_600)
 _MOST_LANES = 64
 _SHORT_ROW = 24
 _PAIRS_FROM = 17  # images, at which G needs a second tier of an ECP5's small RAMs anyway
@@ -67,7 +66,7 @@ def best_design(
         for config in _candidates(network, capacity, dense, bits, lanes):
             if config.table_bits > board.chip.ram_bits:
                 break
-            if not shortfalls(design := _on_board(board, config)):
+            if not shortfalls(design := Design(board, config, board.chip.clock_mhz)):
                 return _fastest_learning(design)
     return None
 
@@ -87,7 +86,7 @@ def plan_for(
     if design := best_design(chosen, network, count, dense=dense, weight_bits=weight_bits, lanes=lanes):
         return design
     tried = _candidates(network, count, dense, weight_bits or _WIDTHS[dense][-1], lanes)
-    closest = min((_on_board(chosen, config) for config in tried), key=_fullness)
+    closest = min((Design(chosen, config, chosen.chip.clock_mhz) for config in tried), key=_fullness)
     nearest = []
     if lanes and (design := best_design(chosen, network, count, **options)):
         nearest.append(f"--lanes {design.config.lanes}")
@@ -164,11 +163,3 @@ def _fastest_learning(design: Design) -> Design:
     ]
     options.sort(key=lambda option: (-option.learn_words * option.learners, option.learn_words, -option.picks))
     return next(faster for option in options if not shortfalls(faster := replace(design, config=option)))
-
-
-def _on_board(board: Board, config: MemoryConfig) -> Design:
-    """Flow control relies on the core taking pixels as fast as the line brings them, so a slow one slows the line."""
-    clock = board.chip.clock_mhz
-    pixel_seconds = (1 if config.dense else config.groups) / (clock * 1e6)
-    baud = next(rate for rate in _BAUDS if config.planes * 10 / 8 / rate > pixel_seconds)
-    return Design(board, config, clock, baud_limit=baud)

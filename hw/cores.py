@@ -10,12 +10,20 @@ from ..model.errors import GraymemError
 from ..model.recognizer.config import RecognizerConfig
 from .memory_core import MemoryCore
 from .recognizer.core import RecognizerCore
+from .recognizer.timing import window_cycles
 
 CORES: dict[type, Callable[..., Any]] = {MemoryConfig: MemoryCore, RecognizerConfig: RecognizerCore}
 
 
 def core_for(config: Any) -> Any:
     return CORES[type(config)](config)
+
+
+def cycles_per_byte(config: Any) -> float:
+    """The most that a core spends, over a whole image, on each byte of packed pixels that it takes."""
+    if isinstance(config, MemoryConfig):
+        return (1 if config.dense else config.groups) * 8 / config.planes
+    return float(window_cycles(config) / config.stride**2)
 
 
 def config_from(description: bytes) -> Any:

@@ -12,7 +12,7 @@ from ..boards.planner import plan_for, shortfalls
 from ..boards.presets import PRESETS, preset_named
 from ..memory.contents import Contents
 from ..memory.fitting import bits_for, check_engine, check_fit, is_dense
-from ..model.errors import GraymemError
+from ..model.errors import GraymemError, check_range
 from ..model.recognizer.config import Encoding
 from ..recognizer import Recognizer, planning
 from .common import given, refuse_options
@@ -35,6 +35,7 @@ def add_design(parser: ArgumentParser) -> None:
     add_core(parser)
     parser.add_argument("--board", metavar="NAME", help="see 'graymem plan'")
     parser.add_argument("--clock", type=int, metavar="MHZ")
+    parser.add_argument("--baud", type=int, help="the serial line's rate (default: the board's, if the core keeps up)")
 
 
 def preset_of(arguments: Namespace) -> Design | None:
@@ -84,16 +85,20 @@ def planned(arguments: Namespace, board: str | None) -> Design:
 def design_of(arguments: Namespace) -> tuple[Design, str]:
     """Also gives a name for its files."""
     if design := preset_of(arguments):
-        name = arguments.source
-        if arguments.board and (board := board_named(arguments.board)) != design.board:
-            clock = design.clock_mhz if board.chip == design.board.chip else board.chip.clock_mhz
-            design, name = replace(design, board=board, clock_mhz=clock), f"{name}-on-{board.name}"
-            if lacking := shortfalls(design):
-                raise GraymemError(
-                    f"{arguments.source} does not fit {board.name}: it needs {' and '.join(lacking)}; "
-                    f"'graymem plan --board {board.name}' shows what does"
-                )
+        name, board = arguments.source, board_named(arguments.board) if arguments.board else design.board
+        if board != design.board:
+            name = f"{name}-on-{board.name}"
     else:
         design = planned(arguments, arguments.board)
-        name = f"{design.board.name}-{design.config.width}x{design.config.height}x{design.config.capacity}"
-    return design if arguments.clock is None else replace(design, clock_mhz=arguments.clock), name
+        board, config = design.board, design.config
+        name = f"{board.name}-{config.width}x{config.height}x{config.capacity}"
+    if (clock := arguments.clock) is None:
+        clock = design.clock_mhz if board.chip == design.board.chip else board.chip.clock_mhz
+    check_range("--clock", clock, 1, 400)
+    design = replace(design, board=board, clock_mhz=clock, chosen_baud=arguments.baud)
+    if lacking := shortfalls(design):
+        raise GraymemError(
+            f"{arguments.source} does not fit {board.name}: it needs {' and '.join(lacking)}; "
+            f"'graymem plan --board {board.name}' shows what does"
+        )
+    return design, name

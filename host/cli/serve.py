@@ -1,9 +1,12 @@
 """graymem serve"""
 
 import contextlib
+import os
+import sys
 import threading
 from argparse import ArgumentParser, Namespace
 
+from ..model.errors import GraymemError
 from ..sim.board import PseudoTerminal, SimulatedBoard
 from .common import report
 from .designs import add_design, design_of
@@ -14,10 +17,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    if not hasattr(os, "openpty"):
+        raise GraymemError("serve needs a pseudo-terminal, which Windows lacks; use --on sim, or run it under WSL")
     design, _ = design_of(arguments)
     with contextlib.closing(PseudoTerminal(SimulatedBoard(design))) as terminal, contextlib.suppress(KeyboardInterrupt):
-        text = f"simulating {design.board.name}: {design.config.describe()}\n"
-        text += f"use it with --on {terminal.path}; Ctrl-C ends it"
-        report(arguments, {"port": terminal.path}, text)
+        # A pseudo-terminal ignores its rate, but on macOS it refuses any above the standard ones.
+        options = f"--on {terminal.path}" + " --baud 115200" * (sys.platform == "darwin")
+        text = f"simulating {design.board.name}: {design.config.describe()}\nuse it with {options}; Ctrl-C ends it"
+        report(arguments, {"port": terminal.path, "options": options}, text)
         threading.Event().wait()
     return 0

@@ -8,7 +8,7 @@ from ..boards.design import Design
 from ..boards.planner import shortfalls
 from ..boards.presets import presets_for
 from ..hw.recognizer.commands import Op
-from ..hw.recognizer.timing import command_cycles, window_cycles
+from ..hw.recognizer.timing import command_cycles
 from ..model.errors import GraymemError
 from ..model.recognizer.config import MAX_CAPACITY, Encoding, RecognizerConfig
 
@@ -47,11 +47,4 @@ def _candidates(board: Board, encoding: Encoding, count: int) -> list[Design]:
     for one in (replace(widest, lanes=lanes) for lanes in range(1, widest.lanes + 1)):
         useful = min(-(-4 * one.depth // encoding.pixels), one.words, count, _MOST_BANKS)
         configs += [replace(one, banks=banks) for banks in range(1, useful + 1)]
-    return [_on_board(board, config) for config in sorted(configs, key=frame_cycles)]
-
-
-def _on_board(board: Board, config: RecognizerConfig) -> Design:
-    """The core must take pixels as fast as the line brings them, so densely packed windows slow the line."""
-    design = Design(board, config, board.chip.clock_mhz)
-    keeps_up = window_cycles(config) < config.stride**2 * 10 * design.divisor
-    return design if keeps_up else replace(design, baud_limit=115_200)
+    return [Design(board, config, board.chip.clock_mhz) for config in sorted(configs, key=frame_cycles)]
