@@ -7,8 +7,9 @@ from pathlib import Path
 
 from ..model.errors import GraymemError
 from .design import Design
+from .dsp_timing import dsp_blocks, fmax_mhz
 from .resources import usage
-from .tools import cache_folder, digest, remembered, run_program, run_yosys, tool_command, tool_version
+from .tools import cache_folder, digest, is_intact, remembered, run_program, run_yosys, seal, tool_command, tool_version
 
 ATTEMPTS = 4
 
@@ -31,7 +32,7 @@ class _Flow:
 _FLOWS = {
     "ice40": _Flow(
         ("-dffe_min_ce_use 4", "-dffe_min_ce_use 4 -device u -dsp"),
-        (),
+        ("--sdf", "top.sdf"),
         400,
         ("--pcf", "top.pcf", "--asc", "top.asc"),
         ("icepack", "top.asc", "top.bin"),
@@ -67,17 +68,21 @@ class Build:
 def synthesise(design: Design, *, cache: bool = True) -> Path:
     """Gives a cache folder that holds the netlist, `top.json`, and the pin constraints."""
     recipe = digest("synthesis", repr(design), tool_version("yosys"))
-    return remembered(recipe, lambda: _netlist(design, cache), afresh=not cache).parent
+    folder = remembered(recipe, lambda: _netlist(design, cache), afresh=not cache).parent
+    if not is_intact(folder / _FLOWS[design.board.chip.family].placement_files[1]):
+        _netlist(design, cache)
+    return folder
 
 
 def _netlist(design: Design, cache: bool) -> Path:
     files, script = _sources(design)
     with cache_folder("builds", digest(script, tool_version("yosys"), *files.values())) as folder:
-        if not (cache and (folder / "top.json").is_file()):
-            for name, text in files.items():
-                (folder / name).write_text(text)
+        for name, text in files.items():
+            (folder / name).write_text(text)
+            seal(folder / name)
+        if not (cache and is_intact(folder / "top.json")):
             run_yosys(script, folder, "synthesising (the first use of each tool adds a minute)")
-            (folder / "draft.json").replace(folder / "top.json")
+            seal((folder / "draft.json").replace(folder / "top.json"))
         return folder / "top.json"
 
 
@@ -100,7 +105,7 @@ def build(design: Design, *, cache: bool = True) -> Build:
     source = synthesise(design, cache=cache)
     with cache_folder("builds", digest(source.name, version, repr(chip), repr(flow), str(design.seed))) as folder:
         summary, bitstream = folder / "summary.json", folder / flow.pack[-1]
-        if not (cache and summary.is_file() and bitstream.is_file()):
+        if not (cache and is_intact(summary) and is_intact(bitstream)):
             summary.unlink(missing_ok=True)
             for name in ("top.json", flow.placement_files[1]):
                 (folder / name).write_bytes((source / name).read_bytes())
@@ -108,12 +113,15 @@ def build(design: Design, *, cache: bool = True) -> Build:
             run_program([*tool_command(flow.pack[0]), *flow.pack[1:]], folder, "packing the bitstream")
             (folder / "top.json").unlink()
             summary.write_text(json.dumps(figures))
+            seal(bitstream)
+            seal(summary)
         return Build(bitstream, design.clock_mhz, **json.loads(summary.read_text()))
 
 
 def _route(design: Design, folder: Path) -> dict[str, object]:
     chip = design.board.chip
     flow, best = _FLOWS[chip.family], 0.0
+    untimed = dsp_blocks(json.loads((folder / "top.json").read_text())) if chip.family == "ice40" else {}
     for seed in range(design.seed, design.seed + ATTEMPTS):
         command = [*tool_command(f"nextpnr-{chip.family}"), *chip.nextpnr_options, *flow.placement_files]
         command += ["--json", "top.json", "--freq", str(design.clock_mhz), "--seed", str(seed), "--timing-allow-fail"]
@@ -124,6 +132,8 @@ def _route(design: Design, folder: Path) -> dict[str, object]:
             continue
         report = json.loads((folder / "report.json").read_text())
         fmax = min(clock["achieved"] for clock in report["fmax"].values())
+        if untimed:
+            fmax = min(fmax, fmax_mhz((folder / "top.sdf").read_text(), untimed))
         if fmax >= design.clock_mhz:
             used = {name: report["utilization"].get(cell, {}).get("used", 0) for name, cell in flow.resources.items()}
             return {"fmax_mhz": round(fmax, 2), "seed": seed, "used": used}
@@ -136,4 +146,6 @@ def _route(design: Design, folder: Path) -> dict[str, object]:
     raise GraymemError(
         f"timing failed: the best of {ATTEMPTS} seeds reached {best:.1f} MHz, and the clock is {design.clock_mhz} MHz; "
         f"choose a slower --clock. The critical path is in {folder / 'nextpnr.log'}"
+        + ", unless it is one through a DSP block, which nextpnr leaves out"
+        * bool(untimed)
     )

@@ -32,6 +32,7 @@ class Board:
     """`platform` names a class in amaranth-boards. `programmer` is a command that takes the bitstream last.
 
     `pll_pad` says that the oscillator is on an iCE40 PLL's own pin, which only the pad form of the PLL can use.
+    `held_high` names pins that every design must drive high.
     """
 
     name: str
@@ -41,6 +42,7 @@ class Board:
     programmer_source: str
     baud: int = DEFAULT_BAUD
     pll_pad: bool = False
+    held_high: tuple[str, ...] = ()
 
 
 UP5K = Chip("iCE40 UP5K", "ice40", 5280, 30, 4, 8, 36, ("--up5k", "--package", "sg48"))
@@ -51,6 +53,10 @@ ECP5_85F = Chip("ECP5 85F", "ecp5", 83640, 208, 0, 156, 60, ("--85k", "--package
 _ICESTORM = "IceStorm (Debian and Ubuntu: apt install fpga-icestorm), or the OSS CAD Suite"
 _ICESUGAR = "the tools folder of github.com/wuxx/icesugar, or the OSS CAD Suite"
 _LOADER = "Debian and Ubuntu (apt install openfpgaloader), Homebrew, or the OSS CAD Suite"
+_ULX3S_LOADER = ("openFPGALoader", "-b", "ulx3s")
+# While its GPIO0 is low, the ULX3S's ESP32 may load a bitstream of its own. That pin is L2 up to v3.0.8, and F1 from
+# v3.1.6. The other of the two is the ESP32's enable or its GPIO22, so one bitstream serves every revision.
+_ESP32_GPIO0 = ("L2", "F1")
 
 BOARDS = {
     board.name: board
@@ -59,8 +65,8 @@ BOARDS = {
         # Its bridge is a microcontroller, whose fastest sure rate is not documented.
         Board("icesugar", UP5K, "icesugar.ICESugarPlatform", ("icesprog",), _ICESUGAR, 115_200, pll_pad=True),
         Board("hx8k", HX8K, "ice40_hx8k_b_evn.ICE40HX8KBEVNPlatform", ("iceprog", "-S"), _ICESTORM),
-        Board("ulx3s-12f", ECP5_12F, "ulx3s.ULX3S_12F_Platform", ("openFPGALoader", "-b", "ulx3s"), _LOADER),
-        Board("ulx3s", ECP5_85F, "ulx3s.ULX3S_85F_Platform", ("openFPGALoader", "-b", "ulx3s"), _LOADER),
+        Board("ulx3s-12f", ECP5_12F, "ulx3s.ULX3S_12F_Platform", _ULX3S_LOADER, _LOADER, held_high=_ESP32_GPIO0),
+        Board("ulx3s", ECP5_85F, "ulx3s.ULX3S_85F_Platform", _ULX3S_LOADER, _LOADER, held_high=_ESP32_GPIO0),
     ]
 }
 

@@ -1,8 +1,8 @@
-"""PLL settings and primitives. The limits are those of IceStorm's icepll and Project Trellis's ecppll."""
+"""PLL settings and primitives. The limits are those of IceStorm's icepll, and of the ECP5's data sheet."""
 
 from typing import Any
 
-from amaranth import Instance, Value
+from amaranth import Instance, Signal, Value
 
 from ..model.errors import GraymemError
 
@@ -14,19 +14,25 @@ def ice40_dividers(input_mhz: float, output_mhz: float) -> tuple[int, int, int]:
         for divq in range(1, 7):
             oscillator = output_mhz * 2**divq
             ratio = oscillator / compared
-            if 10 <= compared <= 133 and 533 <= oscillator <= 1066 and ratio == int(ratio) <= 128:
+            in_range = 10 <= compared <= 133 and 533 <= oscillator <= 1066 and 16 <= output_mhz <= 275
+            if in_range and ratio == int(ratio) <= 128:
                 return divr, int(ratio) - 1, divq
-    raise GraymemError(f"an iCE40 PLL cannot make {output_mhz} MHz from {input_mhz:g} MHz; try a multiple of 3")
+    raise GraymemError(
+        f"an iCE40 PLL cannot make {output_mhz} MHz from {input_mhz:g} MHz; try a multiple of 3, from 18"
+    )
 
 
 def ecp5_dividers(input_mhz: float, output_mhz: float) -> tuple[int, int, int]:
-    """The input, feedback and output dividers: out = in / input × feedback, with the oscillator near 600 MHz."""
-    output = max(1, round(600 / output_mhz))
-    for reference in range(1, int(input_mhz / 3.125) + 1):
-        feedback = output_mhz * reference / input_mhz
-        if feedback == int(feedback) <= 80 and 10 <= output_mhz <= 400 <= output_mhz * output <= 800:
-            return reference, int(feedback), output
-    raise GraymemError(f"an ECP5 PLL cannot make {output_mhz} MHz from {input_mhz:g} MHz; try a multiple of 5")
+    """The input, loop and output dividers: out = in / input × loop / output, with the oscillator near 600 MHz.
+
+    The phase detector needs 10 MHz, though ecppll goes lower. Feeding back one output and using another keeps it there.
+    """
+    for reference in range(1, int(input_mhz / 10) + 1):
+        for output in sorted(range(1, 129), key=lambda divider: abs(output_mhz * divider - 600)):
+            loop = output_mhz * output * reference / input_mhz
+            if loop == int(loop) and 10 <= output_mhz <= 400 <= output_mhz * output <= 800:
+                return reference, int(loop), output
+    raise GraymemError(f"an ECP5 PLL cannot make {output_mhz} MHz from {input_mhz:g} MHz; try a multiple of 15")
 
 
 def ice40_pll(source: Any, input_mhz: float, output_mhz: float, clock: Value, locked: Value, *, pad: bool) -> Instance:
@@ -48,7 +54,8 @@ def ice40_pll(source: Any, input_mhz: float, output_mhz: float, clock: Value, lo
 
 
 def ecp5_pll(source: Any, input_mhz: float, output_mhz: float, clock: Value, locked: Value) -> Instance:
-    reference, feedback, output = ecp5_dividers(input_mhz, output_mhz)
+    reference, loop, output = ecp5_dividers(input_mhz, output_mhz)
+    feedback = Signal()
     return Instance(
         "EHXPLLL",
         a_ICP_CURRENT="12",
@@ -56,16 +63,21 @@ def ecp5_pll(source: Any, input_mhz: float, output_mhz: float, clock: Value, loc
         a_MFG_ENABLE_FILTEROPAMP="1",
         a_MFG_GMCREF_SEL="2",
         p_CLKI_DIV=reference,
-        p_CLKFB_DIV=feedback,
-        p_CLKOP_DIV=output,
-        p_CLKOP_CPHASE=output // 2,
+        p_CLKFB_DIV=1,
+        p_CLKOP_DIV=loop,
+        p_CLKOP_CPHASE=loop // 2,
         p_CLKOP_ENABLE="ENABLED",
+        p_CLKOS_DIV=output,
+        p_CLKOS_CPHASE=output // 2,
+        p_CLKOS_ENABLE="ENABLED",
         p_FEEDBK_PATH="CLKOP",
         i_CLKI=source,
-        i_CLKFB=clock,
+        i_CLKFB=feedback,
         i_RST=0,
         i_STDBY=0,
         i_ENCLKOP=0,
-        o_CLKOP=clock,
+        i_ENCLKOS=0,
+        o_CLKOP=feedback,
+        o_CLKOS=clock,
         o_LOCK=locked,
     )

@@ -98,10 +98,29 @@ def cache_folder(kind: str, key: str) -> Iterator[Path]:
         yield folder
 
 
+def seal(path: Path) -> Path:
+    """Record a finished file's digest beside it."""
+    _seal_of(path).write_text(digest(path.read_bytes()))
+    return path
+
+
+def is_intact(path: Path) -> bool:
+    """Whether a file is as it was sealed. A crash or a full disk can leave one that loads, and then does harm."""
+    try:
+        return _seal_of(path).read_bytes() == digest(path.read_bytes()).encode()
+    except FileNotFoundError:
+        return False
+
+
+def _seal_of(path: Path) -> Path:
+    return path.with_name(path.name + ".seal")
+
+
 def remembered(recipe: str, make: Callable[[], Path], *, afresh: bool = False) -> Path:
-    """The cached file that `make` gave for `recipe` with these sources. That spares elaborating it to find its key."""
+    """The sealed file that `make` gave for `recipe` with these sources. That spares elaborating it to find its key."""
     with cache_folder("recipes", digest(recipe, _source_digest())) as folder:
         note = folder / "made"
-        if afresh or not (note.is_file() and Path(note.read_text()).is_file()):
+        if afresh or not (is_intact(note) and is_intact(Path(note.read_text()))):
             note.write_text(str(make()))
+            seal(note)
         return Path(note.read_text())

@@ -3,9 +3,10 @@
 from typing import Any
 
 from amaranth import ClockDomain, Elaboratable, Module, Signal
-from amaranth.build import ResourceError
+from amaranth.build import Attrs, Pins, Resource, ResourceError
 from amaranth.lib import cdc, io
 
+from ..hw.ram import WARM_UP_CYCLES
 from ..model.errors import require
 from .block_ram import split_ram
 from .catalog import Board
@@ -13,13 +14,12 @@ from .design import Design
 from .pll import ecp5_pll, ice40_pll
 from .spram import spram
 
-# iCE40 block RAM reads zero for some microseconds after configuration; this is 20 or more at every preset's clock.
-RESET_CYCLES = 2048
-
 
 def platform_for(board: Board) -> Any:
     module, name = board.platform.split(".")
     platform = getattr(require(f"amaranth_boards.{module}", "build"), name)()
+    weakest = Attrs(IO_TYPE="LVCMOS33", DRIVE="4") if board.chip.family == "ecp5" else Attrs()
+    platform.add_resources(Resource("high", n, Pins(pin, dir="o"), weakest) for n, pin in enumerate(board.held_high))
     if board.chip.sprams:
         platform.single_port_ram = spram
     elif board.chip.family == "ecp5":
@@ -43,6 +43,8 @@ class Top(Elaboratable):
         m.d.comb += link.rx.eq(_buffer(m, "i", uart.rx).i), _buffer(m, "o", uart.tx).o.eq(link.tx)
         for number, lit in enumerate([link.busy, link.loaded]):
             m.d.comb += _buffer(m, "o", platform.request("led", number, dir="-")).o.eq(lit)
+        for number in range(len(self._design.board.held_high)):
+            m.d.comb += _buffer(m, "o", platform.request("high", number, dir="-")).o.eq(1)
         return m
 
     def _clock_and_reset(self, m: Module, platform: Any, domain: ClockDomain) -> None:
@@ -58,7 +60,7 @@ class Top(Elaboratable):
             pressed = _buffer(m, "i", platform.request("button", 0, dir="-")).i
         except ResourceError:
             pressed = 0
-        running, waited = Signal(reset_less=True), Signal(range(RESET_CYCLES + 1), reset_less=True)
+        running, waited = Signal(reset_less=True), Signal(range(WARM_UP_CYCLES + 1), reset_less=True)
         m.submodules.synchronizer = cdc.FFSynchronizer(locked & ~pressed, running)
         with m.If(~running):
             m.d.sync += waited.eq(0)

@@ -1,18 +1,24 @@
+# amaranth: UnusedElaboratable=no
 import json
 import os
+import re
 from collections import Counter
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from amaranth import Signal
 
 from graymem import GraymemError, MemoryConfig
 from graymem.boards import build as builder
 from graymem.boards.catalog import BOARDS
 from graymem.boards.design import Design
+from graymem.boards.dsp_timing import fmax_mhz
 from graymem.boards.planner import plan_for
-from graymem.boards.pll import ecp5_dividers, ice40_dividers
+from graymem.boards.pll import ecp5_dividers, ecp5_pll, ice40_dividers
 from graymem.boards.presets import PRESETS
+from graymem.boards.program import program
 from graymem.boards.resources import usage
 from graymem.model.config import Network
 
@@ -75,6 +81,32 @@ def test_the_same_bytes_twice(board, tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
+def test_damaged_files_in_the_cache_are_made_again(tmp_path, monkeypatch):
+    monkeypatch.setenv("GRAYMEM_CACHE", str(tmp_path))
+    design = Design(BOARDS["ulx3s-12f"], TINY, 60)
+    built = builder.build(design)
+    bitstream = built.bitstream.read_bytes()
+    for names in (["top.bit", "top.lpf"], ["summary.json", "top.json", "made"]):
+        for path in (path for name in names for path in tmp_path.rglob(name)):
+            os.truncate(path, 20)
+        assert builder.build(design) == built
+        assert built.bitstream.read_bytes() == bitstream
+
+
+@pytest.mark.slow
+def test_the_fmax_counts_dsp_blocks_and_is_otherwise_nextpnrs(tmp_path, monkeypatch):
+    folder = builder.build(PRESETS["icebreaker"]).bitstream.parent
+    (clock,) = json.loads((folder / "report.json").read_text())["fmax"].values()
+    assert fmax_mhz((folder / "top.sdf").read_text(), {}) == pytest.approx(clock["achieved"], rel=0.001)
+
+    monkeypatch.setenv("GRAYMEM_CACHE", str(tmp_path))
+    monkeypatch.setattr("graymem.boards.dsp_timing._CLOCK_TO_OUT", 40_000)
+    monkeypatch.setattr(builder, "ATTEMPTS", 1)
+    with pytest.raises(GraymemError, match=r"timing failed.*DSP"):
+        builder.build(Design(BOARDS["icebreaker"], TINY, 36))
+
+
+@pytest.mark.slow
 def test_a_clock_that_is_too_fast_fails(monkeypatch):
     monkeypatch.setattr(builder, "ATTEMPTS", 1)
     with pytest.raises(GraymemError, match=r"timing failed.*120 MHz"):
@@ -88,20 +120,46 @@ def test_a_placer_that_never_finishes_is_not_called_slow_timing(monkeypatch):
         builder.build(Design(BOARDS["icebreaker"], TINY, 120))
 
 
-def test_pll_settings_are_those_of_icepll_and_ecppll():
+def test_ice40_pll_settings_are_those_of_icepll():
     assert [ice40_dividers(12, mhz) for mhz in (36, 48, 75, 96)] == [(0, 47, 4), (0, 63, 4), (0, 49, 3), (0, 63, 3)]
-    assert [ecp5_dividers(*mhz) for mhz in ((12, 60), (20, 30), (90, 40), (25, 75))] == [
-        (1, 5, 10),
-        (2, 3, 20),
-        (9, 4, 15),
-        (1, 3, 8),
-    ]
-    with pytest.raises(GraymemError, match="cannot make 50 MHz"):
-        ice40_dividers(12, 50)
+    for mhz in (50, 12):
+        with pytest.raises(GraymemError, match=f"cannot make {mhz} MHz"):
+            ice40_dividers(12, mhz)
+
+
+@pytest.mark.parametrize("input_mhz", [12, 25])
+@pytest.mark.parametrize("output_mhz", [30, 60, 75, 120])
+def test_the_ecp5_pll_keeps_to_its_data_sheet(input_mhz, output_mhz):
+    clock = Signal()
+    pll = ecp5_pll(Signal(), input_mhz, output_mhz, clock, Signal())
+    (output,) = (name for name, (wire, direction) in pll.ports.items() if direction == "o" and wire is clock)
+    settings, feedback = pll.parameters, pll.parameters["FEEDBK_PATH"]
+    assert pll.ports["CLKFB"][0] is pll.ports[feedback][0]
+    compared = input_mhz / settings["CLKI_DIV"]
+    oscillator = compared * settings["CLKFB_DIV"] * settings[f"{feedback}_DIV"]
+    assert compared >= 10
+    assert 400 <= oscillator <= 800
+    assert oscillator / settings[f"{output}_DIV"] == output_mhz
+
+
+def test_a_clock_that_an_ecp5_makes_only_out_of_range_is_refused():
+    with pytest.raises(GraymemError, match="cannot make 85 MHz from 12 MHz"):
+        ecp5_dividers(12, 85)
+
+
+@pytest.mark.parametrize("board", ["ulx3s", "ulx3s-12f"])
+def test_the_esp32s_gpio0_is_driven_high_on_every_revision(board):
+    folder = builder.synthesise(Design(BOARDS[board], TINY, 60))
+    top = json.loads((folder / "top.json").read_text())["modules"]["top"]
+    ports = {site: port for port, site in re.findall(r'COMP "(\w+)" SITE "(\w+)"', (folder / "top.lpf").read_text())}
+    for site in ("L2", "F1"):
+        pad = top["ports"][ports[site]]["bits"]
+        (driver,) = (cell["connections"] for cell in top["cells"].values() if pad in cell["connections"].values())
+        assert (driver["I"], driver["T"]) == (["1"], ["0"])
 
 
 def test_a_clock_must_serve_the_baud_rate():
-    with pytest.raises(GraymemError, match="3,000,000 baud"):
+    with pytest.raises(GraymemError, match=r"3,000,000 baud.*--baud 2000000 would do"):
         replace(PRESETS["icebreaker"], clock_mhz=40)
 
 
@@ -118,3 +176,22 @@ def test_program_calls_the_boards_programmer(graymem, tmp_path, monkeypatch):
     assert Path("called").read_text().splitlines() == ["-S", str(bitstream)]
     programmer.write_text("#!/bin/sh\necho no USB device; exit 1\n")
     assert "no USB device" in graymem("program", "hx8k", status=2)
+
+
+@pytest.mark.parametrize(
+    ("board", "printed", "complaint"),
+    [
+        ("hx8k", "init..,cdone: high,reset..,cdone: low,programming..,cdone: low,Bye.", "CDONE is low.*SRAM"),
+        ("hx8k", "init..,cdone: low,reset..,cdone: low,programming..,cdone: high,Bye.", None),
+        ("icebreaker", "cdone: high,reset..,cdone: low,VERIFY OK,cdone: low,Bye.", "CDONE is low.*flash"),
+        ("icesugar", "write 0x00000000,iCELink CMD_FLASH_READ_SECTOR failed.,done", "CMD_FLASH_READ_SECTOR failed"),
+        ("icesugar", "write 0x00000000,done", None),
+    ],
+)
+def test_a_programmer_that_exits_with_0_may_have_failed(board, printed, complaint, tmp_path, monkeypatch):
+    mock = tmp_path / "programmer"
+    mock.write_text(f"#!/bin/sh\necho '{printed}' | tr , '\\n' >&2\n")
+    mock.chmod(0o755)
+    monkeypatch.setenv(BOARDS[board].programmer[0].upper(), str(mock))
+    with pytest.raises(GraymemError, match=complaint) if complaint else nullcontext():
+        program(BOARDS[board], tmp_path / "top.bin")
