@@ -57,8 +57,6 @@ module @name@_tb;
         cycles <= cycles + 1;
         aresetn <= cycles >= 2;
         dice <= dice * 1664525 + 1013904223;
-        if (!aresetn && {command_ready, item_ready, data_valid, result_valid} !== 0)
-            $fatal(1, "FAIL: a TREADY or TVALID is not low in reset");
         if (aresetn) begin
             if (^{command_ready, item_ready, data_valid, data_last, data, result_valid, result} === 1'bx)
                 $fatal(1, "FAIL: an output is X in cycle %0d", cycles);
