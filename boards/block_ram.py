@@ -2,8 +2,8 @@
 
 from amaranth import Module, Mux
 
-from ..hw.pipeline import delayed
-from ..hw.ram import SinglePortRam
+from ..hw.lib.pipeline import delayed
+from ..hw.lib.ram import SinglePortRam
 
 
 def split_depth(depth: int, lanes: int) -> int:

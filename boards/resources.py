@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-from ..hw.factored.counters import tally_layout
-from ..hw.factored.margins import blocks, gram_bits, sum_bits
-from ..hw.factored.sweep import update_latency
-from ..hw.factored.weak_list import entry_layout, gram_rows
 from ..hw.link.link import TRANSMIT_BYTES
+from ..hw.memory.factored.counters import tally_layout
+from ..hw.memory.factored.margins import blocks, gram_bits, sum_bits
+from ..hw.memory.factored.sweep import update_latency
+from ..hw.memory.factored.weak_list import entry_layout, gram_rows
 from ..model.config import MemoryConfig
 from ..model.recognizer.config import RecognizerConfig
 from .catalog import Chip

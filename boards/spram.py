@@ -2,8 +2,8 @@
 
 from amaranth import C, Cat, ClockSignal, Instance, Module, Signal
 
-from ..hw.pipeline import delayed
-from ..hw.ram import SinglePortRam
+from ..hw.lib.pipeline import delayed
+from ..hw.lib.ram import SinglePortRam
 from ..model.errors import GraymemError
 
 DEPTH, WIDTH = 16_384, 16

@@ -6,7 +6,7 @@ from amaranth import ClockDomain, Elaboratable, Module, Signal
 from amaranth.build import Attrs, Pins, Resource, ResourceError
 from amaranth.lib import cdc, io
 
-from ..hw.ram import WARM_UP_CYCLES
+from ..hw.lib.ram import WARM_UP_CYCLES
 from ..model.errors import require
 from .block_ram import split_ram
 from .catalog import Board

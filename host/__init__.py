@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from . import damage as damage
-    from .images import read_image as read_image
-    from .images import read_mask as read_mask
-    from .images import read_probe as read_probe
-    from .images import write_image as write_image
+    from .device.target import Target as Target
+    from .files.images import read_image as read_image
+    from .files.images import read_mask as read_mask
+    from .files.images import read_probe as read_probe
+    from .files.images import write_image as write_image
     from .memory import ImageMemory as ImageMemory
     from .memory import Recalled as Recalled
     from .memory.evaluation import evaluate as evaluate
@@ -18,11 +19,10 @@ if TYPE_CHECKING:
     from .model.plasma import generate as generate
     from .recognizer import Found as Found
     from .recognizer import Recognizer as Recognizer
-    from .target import Target as Target
 
 # Each name is imported when first used, so that a command starts with only what it needs.
 _HOMES = {
-    **dict.fromkeys(["read_image", "read_mask", "read_probe", "write_image"], "images"),
+    **dict.fromkeys(["read_image", "read_mask", "read_probe", "write_image"], "files.images"),
     **dict.fromkeys(["ImageMemory", "Recalled"], "memory"),
     **dict.fromkeys(["evaluate", "noise_tolerance"], "memory.evaluation"),
     **dict.fromkeys(["Found", "Recognizer"], "recognizer"),
@@ -30,7 +30,7 @@ _HOMES = {
     "MemoryConfig": "model.config",
     "GraymemError": "model.errors",
     "generate": "model.plasma",
-    "Target": "target",
+    "Target": "device.target",
 }
 __all__ = list(_HOMES)
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image, ImageFilter
 
-from .images import Size, as_size, to_levels, to_pixels
+from .files.images import Size, as_size, to_levels, to_pixels
 from .model.arrays import Array, Levels, Mask, Seed, as_levels, generator
 from .model.errors import GraymemError, check_range
 from .model.plasma import generate

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from .images import Size, read_image, to_levels
+from .files.images import Size, read_image, to_levels
 from .model.arrays import Levels, Seed, generator
 from .model.errors import require
 

@@ -2,7 +2,6 @@
 """Which core a configuration stands for."""
 
 from collections.abc import Callable
-from dataclasses import fields
 from typing import Any
 
 from ..model.config import MemoryConfig
@@ -28,8 +27,8 @@ def cycles_per_byte(config: Any) -> float:
 
 def config_from(description: bytes) -> Any:
     """The inverse of the link's `describe`."""
-    name, *numbers = description.decode("ascii", "replace").split()
+    name, *words = description.decode("ascii", "replace").split()
     for kind in CORES:
-        if kind.__name__ == name and len(fields(kind)) == len(numbers):
-            return kind(**{field.name: int(number) for field, number in zip(fields(kind), numbers, strict=True)})
+        if kind.kind == name:
+            return kind(**{word.split("=")[0]: int(word.split("=")[1]) for word in words})
     raise GraymemError(f"the board holds a core ({name}) that this graymem does not know; build and program it again")

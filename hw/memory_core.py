@@ -8,16 +8,16 @@ from amaranth import Module, Mux, ResetInserter, Signal
 from amaranth.lib import wiring
 
 from ..model.config import MemoryConfig, Status
-from .dense.engine import DenseEngine
-from .factored.engine import FactoredEngine
+from .lib.pipeline import delayed
+from .lib.ram import warmed_up
 from .memory.commands import Op, memory_ports
+from .memory.dense.engine import DenseEngine
 from .memory.dispatcher import Dispatcher
+from .memory.factored.engine import FactoredEngine
 from .memory.gray import gray_code
 from .memory.interfaces import Preload
 from .memory.recaller import Recaller
 from .memory.table import Porter, Table
-from .pipeline import delayed
-from .ram import warmed_up
 
 
 class MemoryCore(wiring.Component):

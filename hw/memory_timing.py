@@ -5,16 +5,16 @@ import numpy as np
 from ..model.arrays import Array
 from ..model.config import MemoryConfig
 from ..model.learning import Learnt
-from .dense.matcher import Matcher
-from .dense.row import weight_stage
-from .dense.sweep import dense_sweep_latency
-from .factored.judge import Judge
-from .factored.margins import blocks, fetch_latency
-from .factored.overlaps import gather_latency
-from .factored.sweep import update_latency
-from .factored.weak_list import picking_latency
+from .lib.pipeline import select_latency
+from .memory.dense.matcher import Matcher
+from .memory.dense.row import weight_stage
+from .memory.dense.sweep import dense_sweep_latency
+from .memory.factored.judge import Judge
+from .memory.factored.margins import blocks, fetch_latency
+from .memory.factored.overlaps import gather_latency
+from .memory.factored.sweep import update_latency
+from .memory.factored.weak_list import picking_latency
 from .memory.table import READ_LATENCY
-from .pipeline import select_latency
 
 _COMMAND = 6  # to check a command, and to report on it
 

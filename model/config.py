@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, fields
 from enum import IntEnum
 from fractions import Fraction
+from typing import ClassVar
 
 from .errors import GraymemError, check_range
 
@@ -110,15 +111,18 @@ class Network:
 class MemoryConfig(Network):
     """A network in gateware.
 
-    `weight_bits` is the width of a signed weight in the dense engine, and of a counter in the factored one.
+    `weight_bits` is the width of a signed weight in the dense engine, by default 12, and of a counter in the
+    factored one, by default 7.
     `lanes` is how many of those one plane reads in a cycle. A factored engine has `learners`, by default one for
     each plane. In a cycle, each applies one weak constraint to `learn_words` × `lanes` margins, or with
     `learn_pairs` two: one of an even image and one of an odd.
     """
 
+    kind: ClassVar[str] = "memory"
+
     capacity: int
     dense: bool = False
-    weight_bits: int = COUNTER_BITS
+    weight_bits: int = 0
     lanes: int = 1
     learn_words: int = 1
     learners: int = 0
@@ -126,6 +130,7 @@ class MemoryConfig(Network):
 
     def __post_init__(self) -> None:
         check_range("capacity", self.capacity, 1, MAX_IMAGES)
+        object.__setattr__(self, "weight_bits", self.weight_bits or (DENSE_BITS if self.dense else COUNTER_BITS))
         check_range("weight_bits", self.weight_bits, 2 if self.dense else 1, 24)
         check_range("lanes", self.lanes, 1, 1024)
         check_range("learners", self.learners, 0, 8)

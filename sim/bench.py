@@ -7,8 +7,8 @@ from amaranth import Cat, Module, Mux, ResetInserter, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..hw.core import payload_bits
-from ..hw.stopwatch import stopwatch
+from ..hw.shell.ports import payload_bits
+from ..hw.shell.stopwatch import stopwatch
 
 
 class Kind(IntEnum):

@@ -2,7 +2,7 @@
 
 from amaranth import Module, Mux, Signal, Value
 
-from ..hw.ram import DualPortRam, SinglePortRam
+from ..hw.lib.ram import DualPortRam, SinglePortRam
 
 _GOLDEN = 0x9E3779B1
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..hw.core import Reply, Request
+from ..hw.shell.ports import Reply, Request
 from ..model.arrays import Array
 from ..model.errors import GraymemError
 from ..model.progress import activity
@@ -21,7 +21,7 @@ def _words(kind: Kind, payloads: Any) -> Array:
 
 
 class Simulator:
-    """Runs requests on `core`, which has the ports of `hw.core`. RAM starts as junk.
+    """Runs requests on `core`, which has the ports of `hw.shell.ports`. RAM starts as junk.
 
     `stall` is the chance, in each cycle, that a stream's other end is not ready. `cycle_limit` bounds each call.
     `compiled` chooses CXXRTL over Amaranth's simulator; they give the same replies, cycle for cycle.

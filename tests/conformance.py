@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from graymem.hw.core import Request
 from graymem.hw.memory import requests
 from graymem.hw.memory.commands import Op
+from graymem.hw.shell.ports import Request
 from graymem.model.learning import learn
 from graymem.model.recall import Dynamics, start_states
 from graymem.model.weights import to_patterns

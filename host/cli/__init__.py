@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import NoReturn
 
+from ..files.names import printable
 from ..model.errors import GraymemError
 from ..model.progress import shown_by
-from ..names import printable
 from .display import progress_display, write_lines
 
 COMMANDS = {

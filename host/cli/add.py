@@ -3,9 +3,9 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..folders import names_for
-from ..images import Reader
-from ..labels import count_classes
+from ..files.folders import names_for
+from ..files.images import Reader
+from ..files.labels import count_classes
 from ..memory import ImageMemory
 from ..recognizer import Recognizer
 from .classes import add_classes, labelled_images

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ..boards.build import build
-from ..output import check_outputs, replacing
+from ..files.output import check_outputs, replacing
 from .common import add_output, report
 from .designs import add_design, design_of
 

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..folders import find_classes
+from ..files.folders import find_classes
 from .pictures import distinct_images
 
 

@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..images import Size
+from ..device.target import Target
+from ..files.images import Size
+from ..files.output import check_outputs, locked
 from ..model.errors import GraymemError
-from ..output import check_outputs, locked
-from ..target import Target
 from .display import progress_display, write_lines
 
 T = TypeVar("T")

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from .. import damage
-from ..images import writable_suffix, write_image
+from ..files.images import writable_suffix, write_image
+from ..files.output import check_outputs
 from ..model.arrays import Levels
 from ..model.errors import GraymemError
-from ..output import check_outputs
 from .common import add_output, add_seed, given, progress, report, size
 from .pictures import add_reading, output_paths, pictures_in, reader_of
 

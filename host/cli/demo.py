@@ -4,8 +4,8 @@ import importlib
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..drawing import check_sheet
-from ..output import check_outputs
+from ..files.drawing import check_sheet
+from ..files.output import check_outputs
 from .common import add_output, add_seed
 
 

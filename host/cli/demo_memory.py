@@ -8,8 +8,8 @@ import numpy as np
 
 from .. import damage, samples
 from ..boards.presets import PRESETS
-from ..drawing import Cell, write_sheet
-from ..images import to_pixels
+from ..files.drawing import Cell, write_sheet
+from ..files.images import to_pixels
 from ..memory import ImageMemory, Recalled
 from ..model import tiles
 from ..model.arrays import Levels, Mask

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from .. import samples
-from ..drawing import Cell, write_sheet
+from ..files.drawing import Cell, write_sheet
 from ..model.errors import GraymemError
 from ..model.recognizer import mapping
 from ..recognizer import Found, Recognizer

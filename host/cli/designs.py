@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..archive import archive_kind
 from ..boards.catalog import board_named
 from ..boards.design import Design
 from ..boards.planner import plan_for, shortfalls
 from ..boards.presets import PRESETS, preset_named
+from ..files.archive import archive_kind
 from ..memory.contents import Contents
 from ..memory.fitting import bits_for, check_engine, check_fit, is_dense
 from ..model.errors import GraymemError, check_range

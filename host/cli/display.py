@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TextIO
 
+from ..files.names import printable
 from ..model.progress import Advance
-from ..names import printable
 
 _LEAST_SHARE = 0.02  # of a job, before its pace means anything
 

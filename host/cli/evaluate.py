@@ -3,11 +3,11 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from ..device.target import Target
+from ..files.output import check_outputs
+from ..files.plotting import bar_chart, check_plot
 from ..memory import ImageMemory
 from ..memory.evaluation import CHARTED, DAMAGES, evaluate
-from ..output import check_outputs
-from ..plotting import bar_chart, check_plot
-from ..target import Target
 from .classes import labelled_images
 from .common import add_output, add_seed, note, refuse_options, report_table
 from .learning import ENGINE_OPTIONS, LEARNING_OPTIONS, NETWORK_OPTIONS, add_learning, learn_files

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from ..export import Exchange, export, exported_files
+from ..files.output import check_outputs
 from ..memory.vectors import core_and_vectors
 from ..model.config import COUNTER_BITS, DENSE_BITS, MemoryConfig
 from ..model.recognizer.config import RecognizerConfig
-from ..output import check_outputs
 from ..recognizer import vectors as recognizer_vectors
 from .common import add_output, given, note, report
 from .designs import LEARNER_OPTIONS, add_core, index_of, job_of, preset_of

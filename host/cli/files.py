@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..archive import archive_kind
+from ..files.archive import archive_kind
 from ..memory import ImageMemory
 from ..recognizer import Recognizer
 from .index import report_indexed

@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from pathlib import Path
 
+from ..files.output import check_outputs
+from ..files.plotting import check_plot
 from ..model.errors import GraymemError
-from ..output import check_outputs
-from ..plotting import check_plot
 from ..recognizer import Found, Recognizer, plots
 from .common import add_back_end, add_force, report, target_of
 from .pictures import add_reading, pictures_in, read_all, reader_of

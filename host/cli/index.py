@@ -3,10 +3,10 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..folders import names_for
+from ..files.folders import names_for
+from ..files.output import check_outputs
 from ..model.recognizer.config import Encoding
 from ..model.recognizer.memory import check_count
-from ..output import check_outputs
 from ..recognizer import Recognizer
 from .classes import add_classes, labelled_images
 from .common import add_back_end, add_output, progress, report, save_output, size, target_of

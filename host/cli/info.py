@@ -6,11 +6,11 @@ from typing import Any
 
 from tabulate import tabulate
 
-from ..drawing import contact_sheet
+from ..files.drawing import contact_sheet
+from ..files.names import printable
+from ..files.output import check_outputs
 from ..memory import ImageMemory
 from ..model.errors import GraymemError
-from ..names import printable
-from ..output import check_outputs
 from .common import add_output, report
 from .files import load
 

@@ -4,14 +4,14 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping
 from pathlib import Path
 
-from ..folders import names_for
-from ..images import Size, picture_size
+from ..device.target import Target
+from ..files.folders import names_for
+from ..files.images import Size, picture_size
 from ..memory import ImageMemory
 from ..model.config import ITERATION_LIMIT, MAX_PIXELS, MemoryConfig, Network
 from ..model.errors import GraymemError
 from ..model.gray import planes_for
 from ..model.tiles import tile_grid
-from ..target import Target
 from .classes import add_classes
 from .common import given, size
 from .pictures import add_reading, read_all, reader_of

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ..folders import find_images, sub_folders
-from ..images import READABLE, Reader, Size, is_picture_name, writable_suffix
+from ..files.folders import find_images, sub_folders
+from ..files.images import READABLE, Reader, Size, is_picture_name, writable_suffix
 from ..model.arrays import Levels
 from ..model.errors import GraymemError
 from .common import given, note, progress

@@ -9,8 +9,8 @@ from ..boards.catalog import BOARDS, Board, board_named
 from ..boards.design import Design
 from ..boards.presets import PRESETS
 from ..boards.resources import usage
+from ..files.images import picture_size
 from ..hw.memory_timing import recall_cycles
-from ..images import picture_size
 from ..memory.fitting import check_fit
 from ..model.config import MemoryConfig
 from ..model.errors import GraymemError

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from ..images import Reader, write_image
+from ..files.images import Reader, write_image
+from ..files.output import check_outputs
 from ..memory import ImageMemory, Recalled
 from ..model.arrays import Levels, Mask
 from ..model.config import STEP_LIMIT
 from ..model.errors import GraymemError
 from ..model.evidence.gallery import SHIFT_RANGE
-from ..output import check_outputs
 from .common import add_back_end, add_output, progress, report, target_of
 from .pictures import add_reading, output_paths, pictures_in, read_all, reader_of
 
@@ -64,7 +64,7 @@ def run(arguments: Namespace) -> int:
     extras, inputs = [arguments.draw, arguments.vcd], [arguments.memory, arguments.mask, *paths]
     check_outputs([*outputs, *filter(None, extras)], filter(None, inputs), force=arguments.force)
     if arguments.draw:
-        from ..drawing import check_sheet, trajectory_sheet
+        from ..files.drawing import check_sheet, trajectory_sheet
 
         check_sheet(arguments.draw)
         if len(paths) > 1:

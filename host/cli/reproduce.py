@@ -3,9 +3,9 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from ..files.output import replacing
 from ..model.errors import GraymemError, require
 from ..model.progress import activity
-from ..output import replacing
 from ..reproduce import beyond, costantini, digits, janssen, quality, verdicts
 from .common import add_force, add_seed, report, table_text
 

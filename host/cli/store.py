@@ -3,9 +3,9 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from ..files.output import check_outputs
 from ..memory import ImageMemory
 from ..memory.evaluation import noise_tolerance
-from ..output import check_outputs
 from .classes import labelled_images
 from .common import add_back_end, add_output, report, save_output, target_of
 from .learning import add_learning, learn_files

@@ -8,11 +8,11 @@ from typing import Any
 
 from ..boards.rtlil import RtlilPlatform, to_rtlil
 from ..boards.tools import run_yosys
-from ..hw.axi import AxiCore
-from ..hw.core import Reply, Request
-from ..hw.ram import WARM_UP_CYCLES
+from ..files.output import PathLike, replacing
+from ..hw.lib.ram import WARM_UP_CYCLES
+from ..hw.shell.axi import AxiCore
+from ..hw.shell.ports import Reply, Request
 from ..model.errors import GraymemError
-from ..output import PathLike, replacing
 
 # A request, and the model's reply to it. `cycles` there need only be a bound.
 Exchange = tuple[Request, Reply]

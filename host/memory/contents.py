@@ -7,9 +7,11 @@ from typing import cast
 
 import numpy as np
 
-from ..archive import read_archive, write_archive
-from ..images import Size
-from ..labels import Label, as_labels, count_classes
+from ..files.archive import read_archive, write_archive
+from ..files.images import Size
+from ..files.labels import Label, as_labels, count_classes
+from ..files.names import new_names
+from ..files.output import PathLike
 from ..model import tiles
 from ..model.arrays import Levels, Mask, as_levels
 from ..model.config import Network
@@ -17,8 +19,6 @@ from ..model.errors import GraymemError, check_range
 from ..model.evidence.gallery import Gallery
 from ..model.learning import MAX_ITERATION_LIMIT
 from ..model.weights import Weights, to_patterns
-from ..names import new_names
-from ..output import PathLike
 
 
 @dataclass(frozen=True)

@@ -7,15 +7,15 @@ from functools import cached_property
 
 import numpy as np
 
-from ..devices import Connection, connect, fingerprint_of
-from ..hw.core import Device, Reply, Request
+from ..device.connection import Connection, connect, fingerprint_of
+from ..device.target import Target
 from ..hw.memory import requests
 from ..hw.memory.commands import Op
+from ..hw.shell.ports import Device, Reply, Request
 from ..model.arrays import Levels, Mask
 from ..model.config import ITERATION_LIMIT, MemoryConfig, Status
 from ..model.errors import GraymemError
 from ..model.recall import Outcome
-from ..target import Target
 from .contents import Contents
 from .fitting import check_engine, check_fit, sized_config
 from .recalling import Options

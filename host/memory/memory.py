@@ -8,9 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..editing import Editable
-from ..images import Size, as_size
-from ..labels import Label, Labels, as_labels, count_classes
+from ..device.target import Target, as_target
+from ..files.editing import Editable
+from ..files.images import Size, as_size
+from ..files.labels import Label, Labels, as_labels, count_classes
+from ..files.names import kept_after_removing, new_names
+from ..files.output import PathLike
 from ..model import tiles
 from ..model.arrays import (
     Array,
@@ -28,9 +31,6 @@ from ..model.config import ITERATION_LIMIT, STEP_LIMIT, MemoryConfig, Network, m
 from ..model.errors import GraymemError, check_range
 from ..model.evidence.gallery import SHIFT_RANGE
 from ..model.gray import planes_for
-from ..names import kept_after_removing, new_names
-from ..output import PathLike
-from ..target import Target, as_target
 from .contents import Contents, Pictures, Recipe
 from .fitting import check_engine, check_fit, check_network, is_dense
 from .recalling import BackEnd, Model, Options, restore

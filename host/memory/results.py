@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..labels import Label
+from ..files.labels import Label
 from ..model import tiles
 from ..model.arrays import Array, Levels
 from ..model.evidence.gallery import Evidence

@@ -7,10 +7,10 @@ import numpy as np
 from .. import damage
 from ..export import Exchange
 from ..hw import memory_timing as timing
-from ..hw.core import Reply, Request
 from ..hw.memory import requests
 from ..hw.memory.commands import RESULT, Op
 from ..hw.memory_core import MemoryCore
+from ..hw.shell.ports import Reply, Request
 from ..model.arrays import Array, Levels
 from ..model.config import MemoryConfig, Status
 from ..model.learning import learn, width_option

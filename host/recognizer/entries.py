@@ -9,16 +9,16 @@ from typing import cast
 
 import numpy as np
 
-from ..archive import read_archive, write_archive
-from ..labels import Label, as_labels
+from ..files.archive import read_archive, write_archive
+from ..files.labels import Label, as_labels
+from ..files.names import new_names
+from ..files.output import PathLike
 from ..model.arrays import Array, Levels, Mask
 from ..model.errors import GraymemError
 from ..model.evidence.gallery import class_numbers
 from ..model.recognizer.coding import well_formed
 from ..model.recognizer.config import Encoding
 from ..model.recognizer.memory import check_count
-from ..names import new_names
-from ..output import PathLike
 from .back_end import Model
 
 NO_CHECKSUM = -1  # of an image from a file in format 1

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..labels import Label
+from ..files.labels import Label
 from ..model.arrays import Levels
 from ..model.evidence.rules import Finding, first_failure, percent
 from ..model.recognizer.memory import best

@@ -5,16 +5,16 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from ..devices import Connection, connect, fingerprint_of
-from ..hw.core import Device, Reply
+from ..device.connection import Connection, connect, fingerprint_of
+from ..device.target import Target
 from ..hw.recognizer.commands import RESULT, Op
 from ..hw.recognizer.requests import fill, request
+from ..hw.shell.ports import Device, Reply
 from ..model.arrays import Array, Levels
 from ..model.config import Status
 from ..model.errors import GraymemError
 from ..model.recognizer.config import MAX_CAPACITY, MAX_TOP, RecognizerConfig
 from ..model.recognizer.verdict import VERIFIED
-from ..target import Target
 from .back_end import Answer, Model, check_fit
 
 _CODES_AT_ONCE = 32  # a fault on the line costs no more than these

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from ..files.names import printable
+from ..files.output import PathLike
+from ..files.plotting import new_figure, save_figure
 from ..model.arrays import Array, Levels
 from ..model.recognizer import coding, mapping
 from ..model.recognizer.config import Encoding
 from ..model.recognizer.poses import Pose, undo
 from ..model.recognizer.regularisation import regularise
-from ..names import printable
-from ..output import PathLike
-from ..plotting import new_figure, save_figure
 from .finding import Found
 from .recognizer import Recognizer
 

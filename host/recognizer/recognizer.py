@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..editing import Editable
-from ..images import Size
-from ..labels import Label, Labels, as_labels, count_classes
+from ..device.target import Target, as_target
+from ..files.editing import Editable
+from ..files.images import Size
+from ..files.labels import Label, Labels, as_labels, count_classes
+from ..files.names import kept_after_removing, new_names
+from ..files.output import PathLike
 from ..model.arrays import Array, Levels, as_fitting, as_stack, check_shape, check_unambiguous, duplicates
 from ..model.errors import GraymemError, check_range
 from ..model.recognizer import memory
 from ..model.recognizer.coding import encode
 from ..model.recognizer.config import Encoding, RecognizerConfig
-from ..names import kept_after_removing, new_names
-from ..output import PathLike
-from ..target import Target, as_target
 from . import finding
 from .back_end import BackEnd, check_fit
 from .entries import NO_CHECKSUM, Entries, checksums_of

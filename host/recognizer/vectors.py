@@ -4,11 +4,11 @@ import numpy as np
 
 from .. import damage
 from ..export import Exchange
-from ..hw.core import Reply, Request
 from ..hw.recognizer.commands import GIVES_CODES, RESULT, STORES, TAKES_CODES, Op
 from ..hw.recognizer.core import RecognizerCore
 from ..hw.recognizer.requests import request
 from ..hw.recognizer.timing import command_cycles
+from ..hw.shell.ports import Reply, Request
 from ..model.config import Status
 from ..model.plasma import generate
 from ..model.recognizer.coding import encode

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .. import damage, samples
+from ..files.plotting import line_chart
 from ..memory import ImageMemory
 from ..memory.evaluation import mean_of, noise, trial
 from ..model.arrays import Levels
@@ -17,7 +18,6 @@ from ..model.learning import learn
 from ..model.plasma import generate
 from ..model.recall import Dynamics, start_states
 from ..model.weights import to_patterns
-from ..plotting import line_chart
 from .method import PaperMemory, Rows, Tables, percent
 
 _CAPACITY_ITERATIONS = 2000

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from .. import damage, samples
+from ..files.plotting import line_chart, new_figure, save_figure
 from ..model import tiles
 from ..model.arrays import Levels
 from ..model.plasma import generate
-from ..plotting import line_chart, new_figure, save_figure
 from .method import PaperMemory, Rows, Tables, percent
 
 # δ: the largest |w|, its bits, and the iterations.

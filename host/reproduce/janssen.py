@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from .. import samples
+from ..files.plotting import new_figure, save_figure
 from ..model.arrays import Array, Levels
-from ..plotting import new_figure, save_figure
 from ..recognizer import Found, Recognizer, plots
 from ..recognizer.trial import DAMAGES, POSES, SIZE, Trial, noise_frames
 from .method import Rows, Tables

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from .. import samples
-from ..images import to_levels
+from ..files.images import to_levels
+from ..files.plotting import bar_chart
 from ..memory import ImageMemory
 from ..memory.evaluation import CHARTED, DAMAGES, mean_of, noise, trial
 from ..model import tiles
 from ..model.arrays import Levels
-from ..plotting import bar_chart
 from .method import Rows, Tables, percent
 from .verdicts import unrelated
 from .views import Views

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image
 
-from .. import damage, samples, scenes
-from ..images import to_levels
+from .. import damage, samples
+from ..files.images import to_levels
 from ..memory import ImageMemory
 from ..model.arrays import Array, Levels
 from ..recognizer import Recognizer
+from . import scenes
 from .method import Rows, Tables
 
 _SIDE, _FRAME = 50, 128

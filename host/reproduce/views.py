@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from .. import damage, samples
-from ..images import to_levels
+from ..files.images import to_levels
 from ..memory import ImageMemory
 from ..memory.evaluation import DAMAGES, OPTICAL, salt_and_pepper, score
 from ..model.arrays import Levels, Mask

@@ -7,7 +7,7 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.crc.catalog import CRC32_ISO_HDLC
 from amaranth.lib.wiring import In, Out
 
-from ..pipeline import counter, delayed, delayed_flag
+from ..lib.pipeline import counter, delayed, delayed_flag
 from .cobs import TOKEN
 from .protocol import CRC_BITS
 

@@ -6,8 +6,8 @@ from amaranth import Module, Mux, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..pipeline import delayed
-from ..ram import DualPortRam
+from ..lib.pipeline import delayed
+from ..lib.ram import DualPortRam
 from .queue import drain
 
 # A frame's bytes, then one token with `end` and no data.

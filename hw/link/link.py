@@ -6,21 +6,21 @@ from amaranth import C, Cat, Module, Mux, ResetInserter, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from ..core import payload_bits
-from ..pipeline import delayed_flag
-from ..stopwatch import stopwatch
+from ..lib.pipeline import delayed_flag
+from ..shell.ports import payload_bits
+from ..shell.stopwatch import stopwatch
 from .cobs import CobsDecoder, CobsEncoder
+from .parser import RequestParser
 from .protocol import BREAK_ZEROS, MAGIC, VERSION, describe
 from .queue import ReceiveQueue
-from .replies import ReplyWriter
-from .requests import RequestParser
 from .uart import UartReceiver, UartTransmitter
+from .writer import ReplyWriter
 
 TRANSMIT_BYTES = 512
 
 
 class SerialLink(wiring.Component):
-    """Serves `core`, which has the ports of `hw.core` and a `config`. A bit on the line lasts `divisor` cycles.
+    """Serves `core`, which has the ports of `hw.shell.ports` and a `config`. A bit on the line lasts `divisor` cycles.
 
     Up to `receive_bytes` may wait while the core is busy. A run of zeros is a break: it empties both queues and
     aborts the core. `busy` and `loaded` (a fingerprint is set) are for LEDs.

@@ -1,6 +1,6 @@
 """The frames of the serial protocol, for the gateware and the driver alike."""
 
-from dataclasses import astuple
+from dataclasses import fields
 from enum import IntEnum
 from typing import Any
 
@@ -30,5 +30,10 @@ class LinkStatus(IntEnum):
 
 
 def describe(config: Any) -> bytes:
-    """A configuration as `IDENTIFY` reports it: its class, then its fields as numbers."""
-    return " ".join([type(config).__name__, *(str(int(value)) for value in astuple(config))]).encode()
+    """A configuration as `IDENTIFY` reports it: its kind's name, and `field=number` for each that is not the default.
+
+    So a field that is added later, with a default that keeps today's behaviour, leaves a programmed board in use.
+    """
+    values = {field: getattr(config, field.name) for field in fields(config)}
+    named = (f"{field.name}={int(value)}" for field, value in values.items() if value != field.default)
+    return " ".join([config.kind, *named]).encode()

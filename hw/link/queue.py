@@ -6,8 +6,8 @@ from amaranth import Module, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..pipeline import delayed
-from ..ram import DualPortRam
+from ..lib.pipeline import delayed
+from ..lib.ram import DualPortRam
 
 
 def drain(m: Module, ring: DualPortRam, end: Value, o: Any) -> Value:

@@ -7,9 +7,9 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ...model.config import ITERATION_LIMIT, STEP_LIMIT, MemoryConfig, Status
-from ..command_states import report_status, take_command
-from ..core import COMMAND
-from ..pipeline import delayed, delayed_flag
+from ..lib.pipeline import delayed, delayed_flag
+from ..shell.command_states import report_status, take_command
+from ..shell.ports import COMMAND
 from .commands import TABLE_PART, Op, pieces
 from .interfaces import Preload, settings_layout
 

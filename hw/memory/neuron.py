@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from amaranth import Module, Mux, Signal, Value, signed
 
 from ...model.config import MemoryConfig
-from ..pipeline import counter, delayed, tree_latency, tree_sum
+from ..lib.pipeline import counter, delayed, tree_latency, tree_sum
 from .update import SaturatingUpdate
 
 

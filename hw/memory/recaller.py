@@ -7,8 +7,8 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ...model.config import MemoryConfig
-from ..pipeline import counter, delayed
-from ..ram import DualPortRam
+from ..lib.pipeline import counter, delayed
+from ..lib.ram import DualPortRam
 from .gray import gray_code, gray_decode
 from .interfaces import job, settings_layout, states_layout, sweep_port
 

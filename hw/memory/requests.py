@@ -9,7 +9,7 @@ from ...model.config import MemoryConfig, Status
 from ...model.errors import GraymemError
 from ...model.recall import Outcome
 from ...model.weights import Weights
-from ..core import Reply, Request
+from ..shell.ports import Reply, Request
 from .commands import RESULT, TABLE_PART, Op, piece_words, pieces
 from .interfaces import Preload
 

@@ -12,8 +12,8 @@ from amaranth.lib.wiring import In, Out
 
 from ...model.arrays import Array
 from ...model.config import MemoryConfig
-from ..pipeline import counter, delayed, delayed_flag
-from ..ram import SinglePortRam
+from ..lib.pipeline import counter, delayed, delayed_flag
+from ..lib.ram import SinglePortRam
 from .commands import TABLE_PART, piece_words, pieces
 from .interfaces import Preload, job, table_port
 

@@ -7,7 +7,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from ...model.config import Network
-from ..pipeline import delayed
+from ..lib.pipeline import delayed
 
 
 class SaturatingUpdate(wiring.Component):

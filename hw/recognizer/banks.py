@@ -11,8 +11,8 @@ from amaranth.lib.wiring import In, Out
 
 from ...model.recognizer.coding import symbol_overlaps
 from ...model.recognizer.config import Encoding, RecognizerConfig
-from ..pipeline import delayed, delayed_flag, tree_sum
-from ..ram import SinglePortRam
+from ..lib.pipeline import delayed, delayed_flag, tree_sum
+from ..lib.ram import SinglePortRam
 from .streams import beat_layout, flow
 from .timing import bank_latency
 

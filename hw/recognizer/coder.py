@@ -8,8 +8,8 @@ from amaranth.lib.wiring import In, Out
 
 from ...model.recognizer.coding import scatter
 from ...model.recognizer.config import ACTIVITY_BITS, Encoding
-from ..pipeline import counter, delayed, delayed_flag
-from ..ram import DualPortRam
+from ..lib.pipeline import counter, delayed, delayed_flag
+from ..lib.ram import DualPortRam
 from .streams import ACTIVITY, flow, winner_layout
 from .timing import pass_cycles
 

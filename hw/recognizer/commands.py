@@ -5,7 +5,7 @@ from enum import IntEnum
 from amaranth.lib import data, wiring
 
 from ...model.recognizer.config import RecognizerConfig
-from ..core import core_ports
+from ..shell.ports import core_ports
 
 
 class Op(IntEnum):

@@ -9,9 +9,9 @@ from amaranth.lib.wiring import In, Out
 
 from ...model.config import Status
 from ...model.recognizer.config import RecognizerConfig
-from ..command_states import report_status, take_command
-from ..core import COMMAND
-from ..pipeline import delayed
+from ..lib.pipeline import delayed
+from ..shell.command_states import report_status, take_command
+from ..shell.ports import COMMAND
 from .commands import BATCH_BITS, GIVES_CODES, STORES, TAKES_CODES, Op
 
 

@@ -8,8 +8,8 @@ from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
 from ...model.recognizer.config import Encoding
-from ..pipeline import counter, delayed, delayed_flag
-from ..ram import DualPortRam, Ring
+from ..lib.pipeline import counter, delayed, delayed_flag
+from ..lib.ram import DualPortRam, Ring
 from .commands import PIXEL_BITS
 from .streams import flow, pair_layout, pooled_shape
 from .timing import line_rows, window_cycles

@@ -8,8 +8,8 @@ from amaranth.lib.wiring import In, Out
 
 from ...model.recognizer.config import ACTIVITY_BITS, Encoding
 from ...model.recognizer.mapping import BRIGHTNESS_SHIFT, COEFFICIENT_BITS, gabor_bank, norm_floor
-from ..pipeline import counter, delayed, delayed_flag
-from ..ram import DualPortRam
+from ..lib.pipeline import counter, delayed, delayed_flag
+from ..lib.ram import DualPortRam
 from .streams import ACTIVITY, flow, pair_layout, sums_layout
 
 

@@ -7,8 +7,8 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ...model.recognizer.config import RecognizerConfig
-from ..pipeline import counter, delayed, delayed_flag
-from ..ram import DualPortRam
+from ..lib.pipeline import counter, delayed, delayed_flag
+from ..lib.ram import DualPortRam
 from .banks import Banks
 from .ranking import Ranking
 from .timing import chain_latency

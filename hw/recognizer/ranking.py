@@ -7,7 +7,7 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ...model.recognizer.config import RecognizerConfig
-from ..pipeline import counter
+from ..lib.pipeline import counter
 from .streams import flow
 
 

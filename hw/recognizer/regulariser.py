@@ -9,8 +9,8 @@ from amaranth.utils import ceil_log2
 
 from ...model.recognizer.config import ACTIVITY_BITS, Encoding
 from ...model.recognizer.regularisation import WEIGHT_SHIFT, neighbour_weights
-from ..pipeline import counter, delayed, delayed_flag, tree_latency, tree_sum
-from ..ram import DualPortRam
+from ..lib.pipeline import counter, delayed, delayed_flag, tree_latency, tree_sum
+from ..lib.ram import DualPortRam
 from .streams import ACTIVITY, flow
 
 _WEIGHT_BITS = WEIGHT_SHIFT + 1

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...model.arrays import Array
 from ...model.recognizer.config import RecognizerConfig
-from ..core import Request
+from ..shell.ports import Request
 from .commands import GIVES_CODES, PIXEL_BITS, STORES, TAKES_CODES, Op
 
 

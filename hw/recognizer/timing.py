@@ -1,7 +1,7 @@
 """The recognizer's schedule, and the cycles that its commands take when no stream stalls."""
 
 from ...model.recognizer.config import ACTIVITY_BITS, Encoding, RecognizerConfig
-from ..pipeline import tree_latency
+from ..lib.pipeline import tree_latency
 from .commands import GIVES_CODES, STORES, TAKES_CODES, Op
 
 

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, fields
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 from ..errors import GraymemError, check_range
 
@@ -177,6 +177,8 @@ class RecognizerConfig(Encoding):
 
     `banks` memories are searched side by side, each `lanes` symbols a cycle, for the `top` best patterns.
     """
+
+    kind: ClassVar[str] = "recognizer"
 
     capacity: int
     lanes: int = 1

@@ -12,11 +12,11 @@ from graymem import damage, generate
 from graymem.boards.build import synthesise
 from graymem.boards.presets import PRESETS
 from graymem.boards.tools import run_yosys
+from graymem.device.link import frames
 from graymem.hw.link.protocol import HEARTBEAT
 from graymem.hw.memory import requests
 from graymem.hw.memory.commands import RESULT
 from graymem.hw.memory_timing import learning_cycles
-from graymem.link import frames
 from graymem.model.recall import Dynamics, start_states
 
 DESIGN = PRESETS["icebreaker"]

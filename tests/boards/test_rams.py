@@ -10,7 +10,7 @@ from testbench import run
 from graymem import GraymemError
 from graymem.boards.block_ram import split_depth, split_ram
 from graymem.boards.spram import spram
-from graymem.hw.ram import SinglePortRam
+from graymem.hw.lib.ram import SinglePortRam
 
 
 def test_a_split_ram_starts_with_its_contents():

@@ -11,7 +11,7 @@ from PIL import Image
 from PIL.PngImagePlugin import putchunk
 
 from graymem import GraymemError, generate, read_image, read_mask, read_probe
-from graymem.images import picture_size
+from graymem.files.images import picture_size
 
 PIXELS = generate(1, (24, 16), 256)[0]
 TWELVE = PIXELS.astype(np.uint16) << 4

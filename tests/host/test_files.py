@@ -5,8 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from graymem import GraymemError, ImageMemory, Recognizer, archive, generate
-from graymem.output import check_outputs, replacing
+from graymem import GraymemError, ImageMemory, Recognizer, generate
+from graymem.files import archive
+from graymem.files.output import check_outputs, replacing
 
 IMAGES = generate(3, (6, 4))
 RELEASED = Path(__file__).with_name("released")

@@ -5,8 +5,8 @@ import tifffile
 from PIL import Image
 
 from graymem import GraymemError, generate, read_image, read_mask, read_probe, write_image
-from graymem.folders import find_images
-from graymem.images import WRITABLE
+from graymem.files.folders import find_images
+from graymem.files.images import WRITABLE
 
 PIXELS = generate(1, (24, 16), 256)[0]
 GRAY = Image.fromarray(PIXELS)

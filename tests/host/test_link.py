@@ -16,12 +16,12 @@ from graymem import GraymemError, ImageMemory, MemoryConfig, Recognizer, damage,
 from graymem.boards.catalog import BOARDS
 from graymem.boards.design import Design
 from graymem.boards.presets import PRESETS
-from graymem.hw.core import Request
+from graymem.device.link import driver, frames, inbox, port
+from graymem.device.link.driver import LinkDevice
 from graymem.hw.link.protocol import HEARTBEAT, VERSION, LinkOp
 from graymem.hw.memory import requests
 from graymem.hw.memory.commands import Op
-from graymem.link import driver, frames, inbox, port
-from graymem.link.driver import LinkDevice
+from graymem.hw.shell.ports import Request
 from graymem.sim.board import PseudoTerminal, SimulatedBoard
 
 DOCS = Path(__file__).parents[2] / "docs"

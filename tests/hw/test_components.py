@@ -10,20 +10,20 @@ from amaranth.back import rtlil
 from testbench import receive, run, send
 
 from graymem import MemoryConfig
-from graymem.hw import pipeline
-from graymem.hw.dense.learner import DenseLearner
-from graymem.hw.dense.matcher import Matcher
-from graymem.hw.dense.sweep import DenseSweep
-from graymem.hw.factored.judge import Judge
-from graymem.hw.factored.learner import Learner
-from graymem.hw.factored.margins import Margins
-from graymem.hw.factored.overlaps import Overlaps
-from graymem.hw.factored.weak_list import WeakList
+from graymem.hw.lib import pipeline
+from graymem.hw.lib.ram import DualPortRam, Ring, SinglePortRam
+from graymem.hw.memory.dense.learner import DenseLearner
+from graymem.hw.memory.dense.matcher import Matcher
+from graymem.hw.memory.dense.sweep import DenseSweep
+from graymem.hw.memory.factored.judge import Judge
+from graymem.hw.memory.factored.learner import Learner
+from graymem.hw.memory.factored.margins import Margins
+from graymem.hw.memory.factored.overlaps import Overlaps
+from graymem.hw.memory.factored.weak_list import WeakList
 from graymem.hw.memory.gray import gray_code, gray_decode
 from graymem.hw.memory.iterations import IterationCounter
 from graymem.hw.memory.recaller import StateMemory
 from graymem.hw.memory.update import SaturatingUpdate
-from graymem.hw.ram import DualPortRam, Ring, SinglePortRam
 from graymem.model import gray
 from graymem.model.config import Network
 from graymem.model.recall import saturating_update

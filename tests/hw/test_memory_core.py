@@ -8,10 +8,10 @@ from conformance import check_learning, check_recall, model_learn, random_images
 
 from graymem import MemoryConfig
 from graymem.hw import memory_timing as timing
-from graymem.hw.core import Request
 from graymem.hw.memory import requests
 from graymem.hw.memory.commands import Op, piece_words, pieces
 from graymem.hw.memory_core import MemoryCore
+from graymem.hw.shell.ports import Request
 from graymem.model.config import Status
 from graymem.model.weights import Weights
 from graymem.sim import Simulator

@@ -7,12 +7,12 @@ from amaranth.sim import Simulator as AmaranthSimulator
 from conformance import check_learning, check_recall, model_learn, random_images
 
 from graymem import MemoryConfig
-from graymem.hw.axi import AxiCore
-from graymem.hw.core import Request
+from graymem.hw.lib.ram import WARM_UP_CYCLES
 from graymem.hw.memory import requests
 from graymem.hw.memory.commands import Op
 from graymem.hw.memory_core import MemoryCore
-from graymem.hw.ram import WARM_UP_CYCLES
+from graymem.hw.shell.axi import AxiCore
+from graymem.hw.shell.ports import Request
 from graymem.model.config import Status
 from graymem.sim import Simulator
 from graymem.sim.platform import SimulationPlatform

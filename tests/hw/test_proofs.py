@@ -8,9 +8,9 @@ from planted import with_bug
 from graymem import GraymemError, MemoryConfig
 from graymem.boards.tools import run_yosys
 from graymem.hw import command_states, memory_core
-from graymem.hw.factored import counters
+from graymem.hw.lib.pipeline import delayed, delayed_flag
 from graymem.hw.memory import dispatcher, update
-from graymem.hw.pipeline import delayed, delayed_flag
+from graymem.hw.memory.factored import counters
 from graymem.model.config import Network
 
 

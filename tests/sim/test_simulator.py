@@ -9,10 +9,10 @@ from conformance import check_learning, check_recall, random_images
 from graymem import GraymemError, MemoryConfig, damage, generate, samples
 from graymem.boards.presets import PRESETS
 from graymem.hw import memory_timing as timing
-from graymem.hw.core import Request
 from graymem.hw.memory import requests
 from graymem.hw.memory.commands import Op
 from graymem.hw.memory_core import MemoryCore
+from graymem.hw.shell.ports import Request
 from graymem.model import tiles
 from graymem.model.config import Status
 from graymem.sim import Simulator

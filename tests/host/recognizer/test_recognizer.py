@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from graymem import GraymemError, Recognizer, samples
-from graymem.archive import write_archive
+from graymem.files.archive import write_archive
 from graymem.model.recognizer.config import Encoding
 from graymem.recognizer.trial import SIZE, Trial, moved, noise_frames
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from graymem import Recognizer, samples
-from graymem.archive import write_archive
+from graymem.files.archive import write_archive
 from graymem.model.evidence.rules import first_failure
 from graymem.model.recognizer.coding import blank_orientations, select, symbol_ones
 from graymem.model.recognizer.config import Encoding

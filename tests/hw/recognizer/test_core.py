@@ -7,11 +7,11 @@ import pytest
 
 from graymem import samples
 from graymem.boards.recognizer import ICEBREAKER, ULX3S
-from graymem.hw.core import Request
 from graymem.hw.recognizer.commands import GIVES_CODES, RESULT, STORES, Op
 from graymem.hw.recognizer.core import RecognizerCore
 from graymem.hw.recognizer.requests import request
 from graymem.hw.recognizer.timing import command_cycles
+from graymem.hw.shell.ports import Request
 from graymem.model.config import Status
 from graymem.model.recognizer.coding import encode, expand
 from graymem.model.recognizer.config import RecognizerConfig

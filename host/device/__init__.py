@@ -1,0 +1,1 @@
+"""Where a job runs: the model, a simulator, or a board on its serial link."""

@@ -1,0 +1,109 @@
+"""Opening a simulator or a board, and keeping track of what it holds."""
+
+import os
+import secrets
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from ..boards.catalog import DEFAULT_BAUD
+from ..boards.presets import preset_named
+from ..boards.tools import digest
+from ..hw.cores import config_from, core_for
+from ..hw.shell.ports import Device, Reply, Request
+from ..model.errors import GraymemError
+from ..sim import Simulator
+from .link.driver import ContentsLost, LinkDevice
+from .link.port import SerialPort
+from .target import Target, of_kind
+
+UPLOADS = 3
+
+
+def fingerprint_of(*contents: str | bytes) -> int:
+    """An odd number. Zero is a board that has just been reset, and an even one a board being loaded."""
+    return int(digest(*contents)[:8], 16) | 1
+
+
+class _SimulatedDevice(Simulator):
+    fingerprint = 0
+
+    def set_fingerprint(self, fingerprint: int) -> None:
+        self.fingerprint = fingerprint
+
+
+@dataclass(frozen=True)
+class Connection:
+    device: _SimulatedDevice | LinkDevice
+    config: Any
+
+    @property
+    def simulated(self) -> bool:
+        return isinstance(self.device, Simulator)
+
+    def run(
+        self, fingerprint: int, upload: Callable[[Device], object], requests: Sequence[Request], *, fresh: bool = False
+    ) -> list[Reply]:
+        """Run `requests` on the contents that `fingerprint` stands for, calling `upload` first unless they are
+        there and not wanted `fresh`. If the board is reset at any point, this starts again.
+        """
+        for attempts_left in reversed(range(UPLOADS)):
+            try:
+                if fresh or self.device.fingerprint != fingerprint:
+                    self.device.set_fingerprint(2 + 2 * secrets.randbelow(2**31 - 1))
+                    upload(self.device)
+                    self.device.set_fingerprint(fingerprint)
+                return self.device.run(requests)
+            except ContentsLost:
+                if not attempts_left:
+                    raise
+        raise AssertionError("unreachable")
+
+
+# The last simulator to finish a job, which still holds its contents.
+_idle: dict[Any, _SimulatedDevice] = {}
+
+
+@contextmanager
+def connect(target: Target, kind: type[Any], sized: Callable[[], Any] | None = None) -> Iterator[Connection]:
+    """A core of the configuration class `kind`. `sized` gives the one to simulate when no preset is named."""
+    preset = target.preset_config(kind)
+    if target.is_board:
+        with _link(target) as device:
+            config: Any = of_kind(config_from(device.identity.description), kind, str(target.on))
+            if preset not in (None, config):
+                raise GraymemError(
+                    f"{target.on} holds another bitstream ({config.describe()}); run 'graymem program {target.preset}'"
+                )
+            yield Connection(device, config)
+        return
+
+    assert sized is not None
+    config = preset or sized()
+    if target.vcd is not None:
+        with _simulator(config, target) as traced:
+            yield Connection(traced, config)
+        return
+    simulator = _idle.pop(config, None) or _simulator(config, target)
+    yield Connection(simulator, config)
+    _idle.clear()
+    _idle[config] = simulator
+
+
+def _simulator(config: Any, target: Target) -> _SimulatedDevice:
+    if target.vcd is not None:
+        target.vcd.parent.mkdir(parents=True, exist_ok=True)
+        target.vcd.touch()  # the compiled simulator has no way to report a file that it cannot write
+    return _SimulatedDevice(core_for(config), vcd=target.vcd, recipe=repr(config))
+
+
+@contextmanager
+def _link(target: Target) -> Iterator[LinkDevice]:
+    if not isinstance(target.on, str | os.PathLike):
+        yield LinkDevice(target.on)
+        return
+    baud = target.baud or (preset_named(target.preset).baud if target.preset else DEFAULT_BAUD)
+    name = os.fspath(target.on)
+    with closing(SerialPort(name, baud)) as port:
+        yield LinkDevice(port, name)

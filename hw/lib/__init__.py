@@ -1,0 +1,1 @@
+"""Pipelines and RAM: what any core is built from."""

@@ -1,0 +1,80 @@
+"""The dense engine's parts, joined, and the stored patterns that they read."""
+
+from typing import Any
+
+import numpy as np
+from amaranth import Cat, Module, Mux, Signal
+from amaranth.lib import wiring
+
+from ....model.config import MemoryConfig
+from ...lib.pipeline import counter, delayed, thermometer
+from ...lib.ram import DualPortRam
+from ..interfaces import Preload, engine_ports
+from ..table import pack_words
+from .learner import DenseLearner
+from .matcher import Matcher
+from .sweep import DenseSweep
+
+
+class DenseEngine(wiring.Component):
+    def __init__(self, config: MemoryConfig, preload: Preload | None = None) -> None:
+        self._config, self._preload = config, preload
+        super().__init__(engine_ports(config, table_users=2))
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        config = self._config
+        m.submodules.learner = learner = DenseLearner(config)
+        m.submodules.sweep = sweep = DenseSweep(config)
+        m.submodules.matcher = matcher = Matcher(config)
+        wiring.connect(m, wiring.flipped(self.learn), learner.job)
+        wiring.connect(m, wiring.flipped(self.table[0]), learner.table)
+        wiring.connect(m, wiring.flipped(self.table[1]), sweep.table)
+        wiring.connect(m, wiring.flipped(self.sweep.states), sweep.states)
+        wiring.connect(m, wiring.flipped(self.sweep.updated), sweep.updated)
+
+        used = delayed(m, thermometer(self.settings.images, config.capacity))
+        m.d.comb += [
+            learner.settings.eq(self.settings),
+            learner.used.eq(used),
+            matcher.used.eq(used),
+            matcher.states.valid.eq(sweep.updated.valid),
+            matcher.states.payload.eq(sweep.updated.payload),
+            sweep.active.eq(self.sweep.active),
+            sweep.loading.eq(self.sweep.loading),
+            self.sweep.changed.eq(sweep.changed),
+        ]
+        m.d.comb += [
+            getattr(self.sweep, name).eq(getattr(matcher, name)) for name in ("closed", "on_pattern", "found", "index")
+        ]
+
+        codes, finished = self.store.codes, self.store.done
+        stored = codes.valid & codes.ready
+        pixel, last_pixel = counter(m, config.pixels, stored)
+        m.d.comb += codes.ready.eq(self.store.run & ~finished)
+        with m.If(stored & last_pixel):
+            m.d.sync += finished.eq(1)
+        slot = Signal(config.capacity)
+        m.d.sync += slot.eq(Mux(stored, 1 << self.settings.argument, 0))
+        write_address, write_data = delayed(m, pixel), delayed(m, codes.payload).replicate(config.capacity)
+
+        # The learner reads a column at two stages of its pipeline; a second copy is cheaper than a delay line.
+        copies = {
+            "early": (learner.early_pixel, [learner.early_column]),
+            "late": (Mux(self.learn.run, learner.late_pixel, matcher.pixel), [learner.late_column, matcher.column]),
+        }
+        for name, (address, readers) in copies.items():
+            m.submodules[name] = ram = DualPortRam(
+                depth=config.pixels, width=len(write_data), lanes=config.capacity, init=self._first_patterns()
+            )
+            m.d.comb += ram.write.eq(slot), ram.write_address.eq(write_address), ram.write_data.eq(write_data)
+            m.d.comb += ram.read.eq(1), ram.read_address.eq(address)
+            by_plane = Cat(ram.read_data[plane :: config.planes] for plane in range(config.planes))
+            m.d.comb += [reader.eq(by_plane) for reader in readers]
+        return m
+
+    def _first_patterns(self) -> list[int]:
+        if self._preload is None:
+            return []
+        bits = (self._preload.weights.patterns > 0).astype(np.uint8)
+        return pack_words(bits.transpose(2, 1, 0).reshape(self._config.pixels, -1), 1)

@@ -1,0 +1,173 @@
+"""One row's M margins. A weak constraint k adds ξ[k,i] ξ[m,i] G[k,m] - 1 to margin m."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from amaranth import C, Cat, Module, Mux, Signal, Value, signed
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from ....model.config import MemoryConfig
+from ...lib.pipeline import add_with_carry, counter, delayed, delayed_flag, inverted_if
+from ...lib.ram import DualPortRam, Ring
+from .layouts import lanes_in_use
+from .weak_list import constraints_layout, found_layout, gram_rows
+
+
+def blocks(config: MemoryConfig) -> int:
+    """A row's margins are worked on a block of `learn_words` words at a time."""
+    return config.groups // config.learn_words
+
+
+def gram_bits(config: MemoryConfig) -> int:
+    """Width of a stored entry of G. The lowest bit is the same in all of them, and is left out."""
+    return config.neurons.bit_length()
+
+
+def sum_bits(config: MemoryConfig) -> int:
+    return (config.neurons * config.weight_limit * config.capacity).bit_length() + 1
+
+
+def fetch_latency(config: MemoryConfig) -> int:
+    """Cycles from a constraint to its row of G. A row of one word has no block to add to the address."""
+    return 1 + (config.groups > 1)
+
+
+class GramMemory(wiring.Component):
+    """Takes G on `i`, row by row, padding lanes included. Each of `entries` answers its address a cycle later.
+
+    Block b of row k is at b × `gram_rows` + k // picks, in part k % picks.
+    """
+
+    def __init__(self, config: MemoryConfig) -> None:
+        self._config = config
+        block = data.ArrayLayout(signed(gram_bits(config) + 1), config.learn_words * config.lanes)
+        super().__init__(
+            {
+                "i": In(stream.Signature(signed(config.overlap_bits), always_ready=True)),
+                "addresses": In(range(blocks(config) * gram_rows(config))).array(config.picks),
+                "entries": Out(block).array(config.picks),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        config, valid, lanes, bits = self._config, self.i.valid, len(self.entries[0]), gram_bits(self._config)
+        lane = Signal(lanes, init=1)
+        with m.If(valid):
+            m.d.sync += lane.eq(lane.rotate_left(1))
+        base, last_block = counter(m, blocks(config), valid & lane[-1], stride=gram_rows(config))
+        part, last_part = counter(m, config.picks, valid & lane[-1] & last_block)
+        row, _ = counter(m, gram_rows(config), valid & lane[-1] & last_block & last_part)
+        write_address, write_data = delayed(m, base + row), delayed(m, self.i.payload[1 : bits + 1])
+
+        for pick, (address, entries) in enumerate(zip(self.addresses, self.entries, strict=True)):
+            ram = DualPortRam(depth=blocks(config) * gram_rows(config), width=lanes * bits, lanes=lanes)
+            m.submodules[f"part{pick}"] = ram
+            parity = C(config.neurons & 1, 1)
+            m.d.comb += [
+                ram.write.eq(delayed(m, Mux(valid & (part == pick), lane, 0))),
+                ram.write_address.eq(write_address),
+                ram.write_data.eq(write_data.replicate(lanes)),
+                ram.read.eq(1),
+                ram.read_address.eq(address),
+                entries.eq(Cat(Cat(parity, ram.read_data.word_select(place, bits)) for place in range(lanes))),
+            ]
+        return m
+
+
+def _operand(m: Module, constraints: Any, entries: Sequence[Value], own_bit: Value) -> tuple[Value, Value]:
+    """What the constraints add to one margin, a cycle later, as a value and a carry."""
+    terms = [
+        (inverted_if(entry, constraint.bit ^ own_bit), constraint.bit ^ own_bit)
+        for constraint, entry in zip(constraints, entries, strict=True)
+    ]
+    if len(terms) == 2:
+        (even, even_carry), (odd, odd_carry) = (
+            [Mux(constraint.present, part, 0) for part in term]
+            for constraint, term in zip(constraints, terms, strict=True)
+        )
+        terms = [(add_with_carry(even, odd, odd_carry), even_carry)]
+    return delayed(m, terms[0][0]), delayed(m, terms[0][1])
+
+
+class Margins(wiring.Component):
+    """A ring of margins, of which one block sits in adders. Each cycle may bring one `add` or one `turn`.
+
+    `add` applies `constraints` to the block whose part of G starts at `base`. `turn` moves the ring on by a word
+    and gives that word's verdict on `o`, `latency` cycles later. While `loading`, a turn brings in a new row's
+    `bits`, with margins of zero.
+    """
+
+    def __init__(self, config: MemoryConfig) -> None:
+        self._config = config
+        super().__init__(
+            {
+                "gram": In(stream.Signature(signed(config.overlap_bits), always_ready=True)),
+                "margin": In(config.margin_bits),
+                "images": In(range(config.capacity + 1)),
+                "add": In(1),
+                "base": In(range(blocks(config) * config.capacity)),
+                "constraints": In(constraints_layout(config)),
+                "turn": In(1),
+                "loading": In(1),
+                "bits": In(config.lanes),
+                "o": Out(stream.Signature(found_layout(config), always_ready=True)),
+            }
+        )
+
+    @property
+    def latency(self) -> int:
+        return fetch_latency(self._config) + 2
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        config, lanes, fetch = self._config, self._config.lanes, fetch_latency(self._config)
+        m.submodules.gram = gram = GramMemory(config)
+        wiring.connect(m, wiring.flipped(self.gram), gram.i)
+        for address, constraint in zip(gram.addresses, self.constraints, strict=True):
+            m.d.comb += address.eq(delayed(m, self.base + constraint.row, fetch - 1))
+
+        # The pattern bits turn in the cycle that has G, and the sums in the next.
+        bits = Signal(config.groups * lanes, reset_less=True)
+        leaving = Mux(self.loading, delayed(m, self.bits, fetch), bits[:lanes])
+        with m.If(delayed_flag(m, self.turn, fetch)):
+            m.d.sync += bits.eq(Cat(bits[lanes:], leaving))
+        constraints = delayed(m, self.constraints, fetch)
+        rows = zip(*gram.entries, strict=True)
+        sums = self._sums(m, [_operand(m, constraints, row, bit) for row, bit in zip(rows, bits, strict=False)])
+
+        # Every constraint's -1 is the same for all margins, so it raises the bar and leaves the adders alone.
+        # Keeping the bar inverted spares each comparison a row of inverters.
+        not_bar = Signal(signed(max(config.margin_bits, sum_bits(config)) + 2), reset_less=True)
+        raised = delayed_flag(m, self.add & (self.base == 0), fetch)
+        with m.If(self.loading):
+            m.d.sync += not_bar.eq(~Cat(self.margin, 0).as_signed())
+        with m.Elif(raised):
+            m.d.sync += not_bar.eq(not_bar - (sum(each.present for each in constraints) if config.learn_pairs else 1))
+        used = lanes_in_use(m, config, self.images, delayed_flag(m, self.turn, fetch))
+        weak = Cat(add_with_carry(total, not_bar, C(1))[-1] | self.loading for total in sums)
+        m.d.comb += [
+            self.o.valid.eq(delayed_flag(m, self.turn, self.latency)),
+            self.o.payload.weak.eq(delayed(m, weak & used)),
+            self.o.payload.bits.eq(delayed(m, leaving, 2)),
+        ]
+        return m
+
+    def _sums(self, m: Module, operands: list[tuple[Value, Value]]) -> list[Value]:
+        """Gives the word that leaves at the next turn."""
+        config, lanes = self._config, self._config.lanes
+        shape = signed(sum_bits(config))
+        sums = [Signal(shape, reset_less=True, name="sum") for _ in operands]
+        word = data.ArrayLayout(shape, lanes)
+        m.submodules.waiting = waiting = Ring(depth=config.groups - config.learn_words, width=word.size)
+        # A ring of one word stays as it is, unless it is being loaded.
+        turn = delayed_flag(m, self.turn & self.loading if config.groups == 1 else self.turn, self.latency - 1)
+        add = delayed_flag(m, self.add, self.latency - 1)
+        m.d.comb += waiting.advance.eq(turn), waiting.tail.eq(Mux(self.loading, 0, Cat(sums[:lanes])))
+        arriving = [0] * lanes if config.groups == 1 else word(waiting.head)
+        with m.If(turn):
+            m.d.sync += [a.eq(b) for a, b in zip(sums, [*sums[lanes:], *arriving], strict=True)]
+        with m.Elif(add):
+            m.d.sync += [total.eq(add_with_carry(total, *op)) for total, op in zip(sums, operands, strict=True)]
+        return sums[:lanes]

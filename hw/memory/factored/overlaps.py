@@ -1,0 +1,65 @@
+"""o = ξ s for one layer."""
+
+from typing import Any
+
+from amaranth import Module, Mux, signed
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from ....model.config import MemoryConfig
+from ...lib.pipeline import delayed, delayed_flag, tree_latency, tree_sum
+from ...lib.ram import Ring
+from .layouts import overlaps_layout
+
+
+def gather_latency(config: MemoryConfig) -> int:
+    """Cycles from a word of pattern bits to its overlaps being added up."""
+    return 2 + tree_latency(config.planes // config.layers)
+
+
+class Overlaps(wiring.Component):
+    """Gathers the new state's overlaps while the sweep still uses the old ones. Both turn a word at a time.
+
+    `gather` adds a word of `bits` times `plus`, the pixel's states; `minus` is their negatives. On the `first`
+    pixel the sums start afresh. `use` turns `current`. A cycle after `adopt`, both turn, and `gathered`
+    becomes current.
+    """
+
+    def __init__(self, config: MemoryConfig) -> None:
+        self._config = config
+        planes = config.planes // config.layers
+        states, word = data.ArrayLayout(signed(config.state_bits), planes), overlaps_layout(config, config.lanes)
+        super().__init__(
+            {
+                "gather": In(1),
+                "first": In(1),
+                "bits": In(data.ArrayLayout(config.lanes, planes)),
+                "plus": In(states),
+                "minus": In(states),
+                "use": In(1),
+                "adopt": In(1),
+                "current": Out(word),
+                "gathered": Out(word),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        config, word = self._config, self.current.shape()
+        m.submodules.current = current = Ring(depth=config.groups, width=word.size)
+        m.submodules.gathered = gathered = Ring(depth=config.groups, width=word.size)
+        adopt = delayed_flag(m, self.adopt)
+        m.d.comb += [
+            self.current.eq(current.head),
+            self.gathered.eq(gathered.head),
+            # A ring of one word needs no turning to be used.
+            current.advance.eq(adopt | (self.use & (config.groups > 1))),
+            current.tail.eq(Mux(adopt, gathered.head, current.head) if config.groups > 1 else gathered.head),
+            gathered.advance.eq(delayed_flag(m, self.adopt | delayed_flag(m, self.gather, gather_latency(config) - 2))),
+        ]
+        first = delayed(m, self.first, gather_latency(config) - 1)
+        for lane in range(config.lanes):
+            planes = zip(self.bits, self.plus, self.minus, strict=True)
+            term = tree_sum(m, [delayed(m, Mux(bits[lane], plus, minus)) for bits, plus, minus in planes])
+            m.d.comb += word(gathered.tail)[lane].eq(Mux(first, term, self.gathered[lane] + term))
+        return m
