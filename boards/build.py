@@ -8,6 +8,7 @@ from pathlib import Path
 from ..model.errors import GraymemError
 from .design import Design
 from .dsp_timing import dsp_blocks, fmax_mhz
+from .kinds.kind import Config
 from .resources import usage
 from .tools import cache_folder, digest, is_intact, remembered, run_program, run_yosys, seal, tool_command, tool_version
 
@@ -65,8 +66,10 @@ class Build:
     used: dict[str, int]
 
 
-def synthesise(design: Design, *, cache: bool = True) -> Path:
+def synthesise(design: Design[Config], *, cache: bool = True) -> Path:
     """Gives a cache folder that holds the netlist, `top.json`, and the pin constraints."""
+    if not design.kind.recipe(design) or not isinstance(design.board.platform, str):
+        return _netlist(design, cache).parent  # a user's own core or pins may have changed since the last build
     recipe = digest("synthesis", repr(design), tool_version("yosys"))
     folder = remembered(recipe, lambda: _netlist(design, cache), afresh=not cache).parent
     if not is_intact(folder / _FLOWS[design.board.chip.family].placement_files[1]):
@@ -74,7 +77,7 @@ def synthesise(design: Design, *, cache: bool = True) -> Path:
     return folder
 
 
-def _netlist(design: Design, cache: bool) -> Path:
+def _netlist(design: Design[Config], cache: bool) -> Path:
     files, script = _sources(design)
     with cache_folder("builds", digest(script, tool_version("yosys"), *files.values())) as folder:
         for name, text in files.items():
@@ -86,7 +89,7 @@ def _netlist(design: Design, cache: bool) -> Path:
         return folder / "top.json"
 
 
-def _sources(design: Design) -> tuple[dict[str, str], str]:
+def _sources(design: Design[Config]) -> tuple[dict[str, str], str]:
     from .top import Top, platform_for
 
     chip = design.board.chip
@@ -97,7 +100,7 @@ def _sources(design: Design) -> tuple[dict[str, str], str]:
     return files, "\n".join([*passes, "write_json draft.json", ""])
 
 
-def build(design: Design, *, cache: bool = True) -> Build:
+def build(design: Design[Config], *, cache: bool = True) -> Build:
     """Place and route with one seed after another until timing closes. The same design gives the same bytes."""
     chip = design.board.chip
     flow, router = _FLOWS[chip.family], f"nextpnr-{chip.family}"
@@ -118,7 +121,7 @@ def build(design: Design, *, cache: bool = True) -> Build:
         return Build(bitstream, design.clock_mhz, **json.loads(summary.read_text()))
 
 
-def _route(design: Design, folder: Path) -> dict[str, object]:
+def _route(design: Design[Config], folder: Path) -> dict[str, object]:
     chip = design.board.chip
     flow, best = _FLOWS[chip.family], 0.0
     untimed = dsp_blocks(json.loads((folder / "top.json").read_text())) if chip.family == "ice40" else {}

@@ -1,6 +1,7 @@
 """The chips and boards that graymem builds for. To add one, see docs/boards.md."""
 
 from dataclasses import dataclass
+from functools import cache
 
 from ..model.errors import GraymemError
 
@@ -29,15 +30,16 @@ class Chip:
 
 @dataclass(frozen=True)
 class Board:
-    """`platform` names a class in amaranth-boards. `programmer` is a command that takes the bitstream last.
+    """`platform` is an Amaranth platform class, or the name of one in amaranth-boards.
 
+    `programmer` is a command that takes the bitstream last.
     `pll_pad` says that the oscillator is on an iCE40 PLL's own pin, which only the pad form of the PLL can use.
     `held_high` names pins that every design must drive high.
     """
 
     name: str
     chip: Chip
-    platform: str
+    platform: str | type
     programmer: tuple[str, ...]
     programmer_source: str
     baud: int = DEFAULT_BAUD
@@ -71,7 +73,25 @@ BOARDS = {
 }
 
 
-def board_named(name: str) -> Board:
-    if (board := BOARDS.get(name.lower().removesuffix("-85f"))) is None:
-        raise GraymemError(f"there is no board {name!r}; the boards are {', '.join(BOARDS)}")
+@cache
+def all_boards() -> dict[str, Board]:
+    """`BOARDS`, and each `Board` that an installed package names in the entry point group `graymem.boards`."""
+    from importlib.metadata import entry_points
+
+    boards = dict(BOARDS)
+    for entry in entry_points(group="graymem.boards"):
+        try:
+            board = entry.load()
+        except Exception as error:  # whatever another package's import raises
+            raise GraymemError(f"cannot load the board {entry.value}: {error}; mend or remove its package") from error
+        if not isinstance(board, Board) or boards.setdefault(board.name.lower(), board) != board:
+            raise GraymemError(f"{entry.value} must be a Board, with a name that no other board has")
+    return boards
+
+
+def board_named(name: str | Board) -> Board:
+    if isinstance(name, Board):
+        return name
+    if (board := BOARDS.get(name.lower().removesuffix("-85f")) or all_boards().get(name.lower())) is None:
+        raise GraymemError(f"there is no board {name!r}; the boards are {', '.join(all_boards())}")
     return board

@@ -2,12 +2,13 @@
 """A core on a board."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic
 
-from ..hw.cores import core_for, cycles_per_byte
 from ..hw.link.link import SerialLink
 from ..model.errors import GraymemError
 from .catalog import Board
+from .kinds import kind_of
+from .kinds.kind import Config, Kind
 
 # Rates that FTDI's bridges make to within 0.2%.
 BAUDS = (9_600, 19_200, 38_400, 57_600, 115_200, 230_400, 460_800, 921_600, 1_000_000, 1_500_000, 2_000_000, 3_000_000)
@@ -15,11 +16,11 @@ _FALLBACK_BAUDS = (1_000_000, 115_200, 9_600)
 
 
 @dataclass(frozen=True)
-class Design:
+class Design(Generic[Config]):
     """`seed` is the first that place-and-route tries. `chosen_baud` is a rate that the user asked for."""
 
     board: Board
-    config: Any
+    config: Config
     clock_mhz: int
     seed: int = 1
     chosen_baud: int | None = None
@@ -40,7 +41,11 @@ class Design:
 
     def _keeps_up(self, baud: int) -> bool:
         """Flow control relies on this. A byte is ten bits on the line."""
-        return cycles_per_byte(self.config) < 10 * round(self.clock_mhz * 1e6 / baud)
+        return self.kind.cycles_per_byte(self.config) < 10 * round(self.clock_mhz * 1e6 / baud)
+
+    @property
+    def kind(self) -> Kind[Config, Any]:
+        return kind_of(self.config)
 
     @property
     def baud(self) -> int:
@@ -59,4 +64,4 @@ class Design:
 
     def link(self) -> Any:
         """Everything between the UART pins."""
-        return SerialLink(core_for(self.config), divisor=self.divisor, receive_bytes=self.receive_bytes)
+        return SerialLink(self.kind.core(self.config), divisor=self.divisor, receive_bytes=self.receive_bytes)

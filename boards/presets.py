@@ -1,15 +1,14 @@
 """The designs that graymem ships, each routed at the clock given here."""
 
-from dataclasses import replace
 from typing import Any
 
 from ..model.config import MemoryConfig
 from ..model.errors import GraymemError
-from . import recognizer
-from .catalog import BOARDS, Board
+from ..model.recognizer.config import RecognizerConfig
+from .catalog import BOARDS
 from .design import Design
 
-PRESETS = {
+PRESETS: dict[str, Design[Any]] = {
     "icebreaker": Design(
         BOARDS["icebreaker"],
         MemoryConfig(width=25, height=25, capacity=50, lanes=2, learn_words=5, learners=1),
@@ -32,20 +31,14 @@ PRESETS = {
         MemoryConfig(width=16, height=16, capacity=32, dense=True, coupled=False, weight_bits=12, lanes=32),
         clock_mhz=75,
     ),
-    **recognizer.PRESETS,
+    # Twelve symbols fill the 64 bits of the four SPRAMs, and 963 codes of 17 words fill their depth.
+    "icebreaker-recognizer": Design(BOARDS["icebreaker"], RecognizerConfig(capacity=963, lanes=12), clock_mhz=36),
+    # Fourteen symbols fill eight 9-bit block RAMs, and a bank is two of those deep.
+    "ulx3s-recognizer": Design(BOARDS["ulx3s"], RecognizerConfig(capacity=3136, lanes=14, banks=11), clock_mhz=75),
 }
 
 
-def presets_for(board: Board, kind: type[Any], count: int) -> list[Design]:
-    """The presets with a configuration of this `kind` that hold `count` images on the board's chip."""
-    return [
-        replace(preset, board=board)
-        for preset in PRESETS.values()
-        if type(preset.config) is kind and preset.board.chip == board.chip and count <= preset.config.capacity
-    ]
-
-
-def preset_named(name: str) -> Design:
+def preset_named(name: str) -> Design[Any]:
     if name not in PRESETS:
         raise GraymemError(f"there is no preset {name!r}; the presets are {', '.join(PRESETS)}")
     return PRESETS[name]

@@ -16,8 +16,11 @@ from .spram import spram
 
 
 def platform_for(board: Board) -> Any:
-    module, name = board.platform.split(".")
-    platform = getattr(require(f"amaranth_boards.{module}", "build"), name)()
+    if isinstance(board.platform, str):
+        module, name = board.platform.split(".")
+        platform = getattr(require(f"amaranth_boards.{module}", "build"), name)()
+    else:
+        platform = board.platform()
     weakest = Attrs(IO_TYPE="LVCMOS33", DRIVE="4") if board.chip.family == "ecp5" else Attrs()
     platform.add_resources(Resource("high", n, Pins(pin, dir="o"), weakest) for n, pin in enumerate(board.held_high))
     if board.chip.sprams:
@@ -30,7 +33,7 @@ def platform_for(board: Board) -> Any:
 class Top(Elaboratable):
     """LED 0 shows that the core is busy, and LED 1 that a host has loaded it. Button 0, if any, resets."""
 
-    def __init__(self, design: Design) -> None:
+    def __init__(self, design: Design[Any]) -> None:
         self._design = design
 
     def elaborate(self, platform: Any) -> Module:

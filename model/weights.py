@@ -110,6 +110,10 @@ class Weights:
         """The paper's log2(Nmax) + 1."""
         return self.largest_weight.bit_length() + 1
 
+    def bits(self, dense: bool) -> int:
+        """The width that an engine needs to hold them."""
+        return self.weight_bits if dense else self.counter_bits
+
     @cached_property
     def largest_weight(self) -> int:
         """Nmax, found without expanding N: no weight passes its row's total, so few rows need a look."""

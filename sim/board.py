@@ -46,9 +46,9 @@ class _Bridge(wiring.Component):
 class SimulatedBoard:
     """Has the methods of a serial port, with a `timeout` in simulated cycles. Time passes only in `read`."""
 
-    def __init__(self, design: Design, *, timeout: int = 40_000) -> None:
+    def __init__(self, design: Design[Any], *, timeout: int = 40_000) -> None:
         self.design, self.timeout, self.cycles = design, timeout, 0
-        self._clock = CompiledClock(_Bridge(design.link()), recipe=f"board {design!r}")
+        self._clock = CompiledClock(_Bridge(design.link()), recipe=design.kind.recipe(design))
         self._unsent = np.zeros(0, np.uint64)
 
     def write(self, content: bytes) -> None:

@@ -2,8 +2,11 @@
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import Any
 
 from ..boards.build import build
+from ..boards.design import Design
+from ..boards.presets import PRESETS
 from ..files.output import check_outputs, replacing
 from .common import add_output, report
 from .designs import add_design, design_of
@@ -16,11 +19,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    design, name = design_of(arguments)
+    design = design_of(arguments)
     if arguments.output:
         check_outputs([arguments.output], [Path(arguments.source or "")], force=arguments.force)
     built, chip = build(design, cache=not arguments.no_cache), design.board.chip
-    output = arguments.output or Path("build", name + built.bitstream.suffix)
+    output = arguments.output or Path("build", _name(design, arguments.source) + built.bitstream.suffix)
     with replacing(output) as file:
         file.write(built.bitstream.read_bytes())
 
@@ -37,3 +40,9 @@ def run(arguments: Namespace) -> int:
     ]
     report(arguments, record, *lines)
     return 0
+
+
+def _name(design: Design[Any], source: str | None) -> str:
+    if source in PRESETS:
+        return source + f"-on-{design.board.name}" * (design.board != PRESETS[source].board)
+    return f"{design.board.name}-{design.kind.columns(design.config)['size']}x{design.config.capacity}"

@@ -3,16 +3,12 @@
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
-from ..export import Exchange, export, exported_files
+from ..designs import exportable
+from ..export import export, exported_files
 from ..files.output import check_outputs
-from ..memory.vectors import core_and_vectors
-from ..model.config import COUNTER_BITS, DENSE_BITS, MemoryConfig
-from ..model.recognizer.config import RecognizerConfig
-from ..recognizer import vectors as recognizer_vectors
-from .common import add_output, given, note, report
-from .designs import LEARNER_OPTIONS, add_core, index_of, job_of, preset_of
+from .common import add_output, report
+from .designs import add_core, source_of
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -29,7 +25,7 @@ def run(arguments: Namespace) -> int:
     if folder.suffix == ".v":
         folder, name = folder.parent, folder.stem
     check_outputs(exported_files(folder, name), [Path(arguments.source or "")], force=arguments.force)
-    core, exchanges = _core_and_vectors(arguments)
+    core, exchanges = exportable(source_of(arguments))
     paths = list(map(str, export(core, exchanges, folder, name)))
     record = {"verilog": paths[0], "testbench": paths[1], "vectors": paths[2:], "config": asdict(core.config)}
     report(
@@ -39,16 +35,3 @@ def run(arguments: Namespace) -> int:
         f"{paths[1]}: its testbench, which says how to run it",
     )
     return 0
-
-
-def _core_and_vectors(arguments: Namespace) -> tuple[Any, list[Exchange]]:
-    if preset := preset_of(arguments):
-        is_memory = isinstance(preset.config, MemoryConfig)
-        return (core_and_vectors if is_memory else recognizer_vectors.core_and_vectors)(preset.config)
-    if index := index_of(arguments):
-        note("a recognizer core starts empty; send it the index's codes with UPLOAD")
-        return recognizer_vectors.core_and_vectors(RecognizerConfig.holding(*index))
-    job, contents = job_of(arguments)
-    fields = {**asdict(job.pop("network")), "capacity": job.pop("count")}
-    fields["weight_bits"] = DENSE_BITS if job["dense"] else COUNTER_BITS
-    return core_and_vectors(MemoryConfig(**fields | job | given(arguments, LEARNER_OPTIONS)), contents)

@@ -11,8 +11,8 @@ from ..files.names import printable
 from ..files.output import check_outputs
 from ..memory import ImageMemory
 from ..model.errors import GraymemError
+from ..stored import load
 from .common import add_output, report
-from .files import load
 
 
 def add_arguments(parser: ArgumentParser) -> None:

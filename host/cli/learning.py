@@ -3,12 +3,14 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
+from ..device.back_end import fixed_config
 from ..device.target import Target
 from ..files.folders import names_for
-from ..files.images import Size, picture_size
+from ..files.images import picture_size
 from ..memory import ImageMemory
-from ..model.config import ITERATION_LIMIT, MAX_PIXELS, MemoryConfig, Network
+from ..model.config import ITERATION_LIMIT, MemoryConfig, Network
 from ..model.errors import GraymemError
 from ..model.gray import planes_for
 from ..model.tiles import tile_grid
@@ -43,20 +45,10 @@ def add_learning(parser: ArgumentParser) -> None:
     add_reading(parser)
 
 
-def network_of(arguments: Namespace, size: Size) -> Network:
-    return Network(
-        width=size[0],
-        height=size[1],
-        planes=planes_for(16 if arguments.levels is None else arguments.levels),
-        coupled=not (arguments.independent or arguments.engine == "dense"),
-        **given(arguments, _ARITHMETIC),
-    )
-
-
-def within_limit(size: Size) -> Size:
-    """`size`, shrunk to what a network may have."""
-    scale = min(1, (MAX_PIXELS / (size[0] * size[1])) ** 0.5)
-    return max(1, int(size[0] * scale)), max(1, int(size[1] * scale))
+def job_options(arguments: Namespace) -> dict[str, Any]:
+    """For `memory_job` and `size_for`."""
+    options = given(arguments, ("levels", "weight_bits", *_ARITHMETIC)) | {"dense": arguments.engine == "dense"}
+    return options | ({"coupled": False} if arguments.independent else {})
 
 
 def learn_files(arguments: Namespace, labels: Mapping[Path, str | None], target: Target) -> ImageMemory:
@@ -64,14 +56,18 @@ def learn_files(arguments: Namespace, labels: Mapping[Path, str | None], target:
     paths = list(labels)
     if arguments.eta is not None and arguments.delta is None:
         raise GraymemError("--eta only sets the unit of --delta; give both, or neither")
-    chip = target.fixed_config(MemoryConfig)
-    levels = arguments.levels if arguments.levels is not None else chip.levels if chip else 16
-    chosen = arguments.size or (chip.size if chip and not arguments.tile else None)
+    config = fixed_config(target, MemoryConfig)
+    levels = arguments.levels if arguments.levels is not None else config.levels if config else 16
+    chosen = arguments.size or (config.size if config and not arguments.tile else None)
     whole = chosen or picture_size(paths[0])
     if arguments.board and not chosen and not arguments.tile:
-        whole = chosen = _size_for_board(arguments, within_limit(whole), len(paths))
+        from ..designs import size_for
+
+        whole = chosen = size_for(arguments.board, whole, len(paths), **job_options(arguments))
     across, down = tile_grid(whole, arguments.tile or whole)
-    network_of(arguments, arguments.tile or whole).check_count(len(paths) * across * down)  # before reading them all
+    width, height = arguments.tile or whole
+    network = Network(width=width, height=height, planes=planes_for(levels))
+    network.check_count(len(paths) * across * down)  # before reading them all
     return ImageMemory.learn(
         list(read_all(reader_of(arguments), paths, chosen, levels)),  # a list is never taken for a colour picture
         levels,
@@ -81,16 +77,3 @@ def learn_files(arguments: Namespace, labels: Mapping[Path, str | None], target:
         on=target,
         **given(arguments, (*_ARITHMETIC, *ENGINE_OPTIONS, *LEARNING_OPTIONS)),
     )
-
-
-def _size_for_board(arguments: Namespace, native: Size, count: int) -> Size:
-    from ..boards.catalog import board_named
-    from ..boards.planner import largest_size
-
-    board, network = board_named(arguments.board), network_of(arguments, native)
-    fitting = largest_size(board, network, count, dense=arguments.engine == "dense", weight_bits=arguments.weight_bits)
-    if fitting is None:
-        raise GraymemError(
-            f"{count} images do not fit {board.name} at any size; see 'graymem plan --board {board.name}'"
-        )
-    return fitting.size

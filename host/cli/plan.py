@@ -1,27 +1,26 @@
 """graymem plan"""
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ..boards import planner
-from ..boards.catalog import BOARDS, Board, board_named
+from ..boards.catalog import BOARDS, Board, all_boards, board_named
 from ..boards.design import Design
+from ..boards.kinds.kind import Job
+from ..boards.kinds.memory.kind import TYPICAL_STEPS
 from ..boards.presets import PRESETS
 from ..boards.resources import usage
+from ..designs import memory_job, within_limit
 from ..files.images import picture_size
-from ..hw.memory_timing import recall_cycles
-from ..memory.fitting import check_fit
-from ..model.config import MemoryConfig
 from ..model.errors import GraymemError
-from ..recognizer import planning
 from .common import given, note, refuse_options, report_table
-from .designs import CORE_OPTIONS, index_of, job_of, planned
-from .learning import add_network, network_of, within_limit
+from .designs import CORE_OPTIONS, source_of
+from .learning import add_network, job_options
 from .pictures import distinct_images, is_one_archive
 
 _COUNTS = (8, 16, 32, 64, 128)
-_TYPICAL_STEPS = 2
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -46,63 +45,42 @@ def run(arguments: Namespace) -> int:
         report_table(arguments, [{"preset": name, **_row(PRESETS[name])} for name in names or PRESETS])
         return 0
 
-    boards = [board_named(arguments.board)] if arguments.board else list(BOARDS.values())
+    boards = [board_named(arguments.board)] if arguments.board else list(all_boards().values())
     paths = distinct_images(arguments.pictures)
     arguments.source = paths[0] if is_one_archive(paths) else None
     if paths and not arguments.source:
         arguments.images = arguments.images or len(paths)
-    is_job = arguments.source or (arguments.size and arguments.images is not None)
-    designs = _holding(arguments, boards) if is_job else _largest(arguments, boards, paths)
+    job = source_of(arguments) if arguments.source or (arguments.size and arguments.images is not None) else None
+    designs = _holding(job, boards) if isinstance(job, Job) else _largest(arguments, boards, paths)
     report_table(arguments, [_row(design) for design in designs])
     if not arguments.json:
-        note(f"cells are estimated; a recall is counted with {_TYPICAL_STEPS} steps")
+        note(f"cells are estimated; a recall is counted with {TYPICAL_STEPS} steps")
     return 0
 
 
-def _holding(arguments: Namespace, boards: list[Board]) -> list[Design]:
-    index = index_of(arguments)
-    job, contents = ({}, None) if index else job_of(arguments)
-    designs = [planning.best_design(board, *index) if index else planner.best_design(board, **job) for board in boards]
-    fitting = [design for design in designs if design]
-    if not fitting:
-        planned(arguments, boards[-1].name)  # says what would fit
-    if contents is not None:
-        check_fit(contents, fitting[0].config)
-    return fitting
+def _holding(job: Job[Any], boards: list[Board]) -> list[Design[Any]]:
+    fitting = [design for board in boards if (design := planner.best_design(board, job))]
+    return fitting or [planner.plan(boards[-1], job)]  # which says what would fit
 
 
-def _largest(arguments: Namespace, boards: list[Board], paths: list[Path]) -> list[Design]:
+def _largest(arguments: Namespace, boards: list[Board], paths: list[Path]) -> list[Design[Any]]:
+    """The most images of the size given, or the largest size for each count."""
     if arguments.lanes is not None:
         raise GraymemError("--lanes needs both a size and a number of images")
-    width, height = picture_size(paths[0]) if paths else (2048, 2048)
-    counts = _COUNTS if arguments.images is None and not arguments.size else [arguments.images]
-    designs = [_fullest(arguments, board, (width, height), count) for board in boards for count in counts]
-    if not any(designs):
+    size = arguments.size or within_limit(picture_size(paths[0]) if paths else (2048, 2048))
+    job_of, designs = partial(memory_job, size, **job_options(arguments)), []
+    for board in boards:
+        if arguments.size:
+            jobs = [job_of(count=most) if (most := planner.most_images(board, job_of(count=1))) else None]
+        else:
+            counts = _COUNTS if arguments.images is None else [arguments.images]
+            jobs = [planner.largest(board, job_of(count=count)) for count in counts]
+        designs += [planner.plan(board, job) for job in jobs if job]
+    if not designs:
         raise GraymemError("nothing like that fits; try fewer or smaller images, or fewer levels")
-    return [design for design in designs if design]
+    return designs
 
 
-def _fullest(arguments: Namespace, board: Board, native: tuple[int, int], count: int | None) -> Design | None:
-    """The most images of the size given, or the largest size for the count given."""
-    network: Any = network_of(arguments, arguments.size or within_limit(native))
-    options = {"dense": arguments.engine == "dense", "weight_bits": arguments.weight_bits}
-    if count is None:
-        count = planner.most_images(board, network, **options)
-    else:
-        network = planner.largest_size(board, network, count, **options)
-    return planner.best_design(board, network, count, **options) if network and count else None
-
-
-def _row(design: Design) -> dict[str, Any]:
-    config, is_memory = design.config, isinstance(design.config, MemoryConfig)
-    return {
-        "board": design.board.name,
-        "engine": config.engine if is_memory else "recognizer",
-        "size": f"{config.width}x{config.height}",
-        "images": config.capacity,
-        "bits": config.weight_bits if is_memory else None,
-        "lanes": config.lanes,
-        **usage(design)._asdict(),
-        "clock_mhz": design.clock_mhz,
-        "cycles": recall_cycles(config, _TYPICAL_STEPS) if is_memory else planning.frame_cycles(config),
-    }
+def _row(design: Design[Any]) -> dict[str, Any]:
+    row = {"board": design.board.name} | design.kind.columns(design.config) | usage(design)._asdict()
+    return row | {"clock_mhz": design.clock_mhz, "cycles": design.kind.cycles(design.config)}

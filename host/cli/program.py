@@ -14,7 +14,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    design, _ = design_of(arguments)
+    design = design_of(arguments)
     programmer(design.board)  # before minutes of building
     bitstream = build(design).bitstream
     program(design.board, bitstream)

@@ -19,7 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     if not hasattr(os, "openpty"):
         raise GraymemError("serve needs a pseudo-terminal, which Windows lacks; use --on sim, or run it under WSL")
-    design, _ = design_of(arguments)
+    design = design_of(arguments)
     with contextlib.closing(PseudoTerminal(SimulatedBoard(design))) as terminal, contextlib.suppress(KeyboardInterrupt):
         # A pseudo-terminal ignores its rate, but on macOS it refuses any above the standard ones.
         options = f"--on {terminal.path}" + " --baud 115200" * (sys.platform == "darwin")

@@ -5,18 +5,19 @@ import secrets
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic
 
 from ..boards.catalog import DEFAULT_BAUD
+from ..boards.kinds import config_from, kind_for, kind_of
+from ..boards.kinds.kind import Config, CoreConfig, Job, Kind
 from ..boards.presets import preset_named
 from ..boards.tools import digest
-from ..hw.cores import config_from, core_for
 from ..hw.shell.ports import Device, Reply, Request
 from ..model.errors import GraymemError
 from ..sim import Simulator
 from .link.driver import ContentsLost, LinkDevice
 from .link.port import SerialPort
-from .target import Target, of_kind
+from .target import Target
 
 UPLOADS = 3
 
@@ -34,9 +35,9 @@ class _SimulatedDevice(Simulator):
 
 
 @dataclass(frozen=True)
-class Connection:
+class Connection(Generic[Config]):
     device: _SimulatedDevice | LinkDevice
-    config: Any
+    config: Config
 
     @property
     def simulated(self) -> bool:
@@ -62,25 +63,41 @@ class Connection:
 
 
 # The last simulator to finish a job, which still holds its contents.
-_idle: dict[Any, _SimulatedDevice] = {}
+_idle: dict[CoreConfig, _SimulatedDevice] = {}
+
+
+def preset_config(target: Target, kind: Kind[Config, Any]) -> Config | None:
+    if target.preset is None:
+        return None
+    preset = preset_named(target.preset)
+    return kind.expect(preset.config, f"the preset {target.preset}", preset.kind.role)
 
 
 @contextmanager
-def connect(target: Target, kind: type[Any], sized: Callable[[], Any] | None = None) -> Iterator[Connection]:
-    """A core of the configuration class `kind`. `sized` gives the one to simulate when no preset is named."""
-    preset = target.preset_config(kind)
+def connect_board(target: Target, kind: Kind[Config, Any]) -> Iterator[Connection[Config]]:
+    preset = preset_config(target, kind)
+    with _link(target) as device:
+        held = config_from(device.identity.description)
+        config = kind.expect(held, str(target.on), kind_for(held).role)
+        if preset not in (None, config):
+            raise GraymemError(
+                f"{target.on} holds another bitstream ({config.describe()}); run 'graymem program {target.preset}'"
+            )
+        yield Connection(device, config)
+
+
+@contextmanager
+def connect(target: Target, job: Job[Config]) -> Iterator[Connection[Config]]:
+    """A board or a simulator that can do `job`. Unless a preset is named, a simulator is sized to it."""
+    kind = kind_of(job)
     if target.is_board:
-        with _link(target) as device:
-            config: Any = of_kind(config_from(device.identity.description), kind, str(target.on))
-            if preset not in (None, config):
-                raise GraymemError(
-                    f"{target.on} holds another bitstream ({config.describe()}); run 'graymem program {target.preset}'"
-                )
-            yield Connection(device, config)
+        with connect_board(target, kind) as connection:
+            kind.check(connection.config, job)
+            yield connection
         return
 
-    assert sized is not None
-    config = preset or sized()
+    config = preset_config(target, kind) or kind.simulated(job)
+    kind.check(config, job)
     if target.vcd is not None:
         with _simulator(config, target) as traced:
             yield Connection(traced, config)
@@ -91,11 +108,12 @@ def connect(target: Target, kind: type[Any], sized: Callable[[], Any] | None = N
     _idle[config] = simulator
 
 
-def _simulator(config: Any, target: Target) -> _SimulatedDevice:
+def _simulator(config: CoreConfig, target: Target) -> _SimulatedDevice:
     if target.vcd is not None:
         target.vcd.parent.mkdir(parents=True, exist_ok=True)
         target.vcd.touch()  # the compiled simulator has no way to report a file that it cannot write
-    return _SimulatedDevice(core_for(config), vcd=target.vcd, recipe=repr(config))
+    kind = kind_of(config)
+    return _SimulatedDevice(kind.core(config), vcd=target.vcd, recipe=kind.recipe(config))
 
 
 @contextmanager

@@ -3,14 +3,12 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any
 
 from ..model.errors import GraymemError
 
 if TYPE_CHECKING:
     from .link.port import Port
-
-Config = TypeVar("Config")
 
 
 @dataclass(frozen=True)
@@ -42,22 +40,6 @@ class Target:
     def is_board(self) -> bool:
         return self.on not in ("model", "sim")
 
-    def fixed_config(self, kind: type[Config]) -> Config | None:
-        """The configuration of the board or the preset, if there is either."""
-        if self.is_board:
-            from .connection import connect
-
-            with connect(self, kind) as connection:
-                return cast(Config, connection.config)
-        return self.preset_config(kind)
-
-    def preset_config(self, kind: type[Config]) -> Config | None:
-        if self.preset is None:
-            return None
-        from ..boards.presets import preset_named
-
-        return of_kind(preset_named(self.preset).config, kind, f"the preset {self.preset}")
-
 
 _MODEL = Target()
 
@@ -68,10 +50,3 @@ def as_target(on: Any, preset: str | None = None) -> Target:
     if not isinstance(on, Target):
         return Target(on, preset)
     return on if preset is None else Target(on.on, preset, on.vcd, on.baud)
-
-
-def of_kind(config: object, kind: type[Config], holder: str) -> Config:
-    if not isinstance(config, kind):
-        roles = {"MemoryConfig": "an image memory", "RecognizerConfig": "a recognizer"}
-        raise GraymemError(f"{holder} is {roles[type(config).__name__]}, and this job needs {roles[kind.__name__]}")
-    return config

@@ -1,14 +1,11 @@
 """The image memory on gateware, simulated or on a board."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from ..device.connection import Connection, connect, fingerprint_of
-from ..device.target import Target
+from ..device.connection import Connection, fingerprint_of
 from ..hw.memory import requests
 from ..hw.memory.commands import Op
 from ..hw.shell.ports import Device, Reply, Request
@@ -17,20 +14,18 @@ from ..model.config import ITERATION_LIMIT, MemoryConfig, Status
 from ..model.errors import GraymemError
 from ..model.recall import Outcome
 from .contents import Contents
-from .fitting import check_engine, check_fit, sized_config
 from .recalling import Options
 
 _BATCH_PIXELS = 2**22
 
 
-class Gateware:
+class RecallGateware:
     """A back end that loads its device with `contents` whenever they are not there already."""
 
-    def __init__(self, connection: Connection, contents: Contents) -> None:
+    def __init__(self, connection: Connection[MemoryConfig], contents: Contents) -> None:
         self._connection, self._contents = connection, contents
-        self.config: MemoryConfig = connection.config
+        self.config = connection.config
         self._learning_cycles = 0
-        check_fit(contents, self.config)
 
     def learn(self) -> int:
         """Learn on the gateware, and check every weight against the model's. Gives the cycles."""
@@ -93,11 +88,3 @@ class Gateware:
         patterns = requests.store(config, images) if config.dense else []
         table = requests.write_weights(config, requests.expected_table(config, self._contents.weights))
         device.run([*patterns, *table, Request(Op.VOUCH if self._contents.weights.proven else Op.USE, len(images))])
-
-
-@contextmanager
-def open_gateware(target: Target, contents: Contents, dense: bool | None) -> Iterator[Gateware]:
-    """`dense` is the engine that the user asked for, if any."""
-    with connect(target, MemoryConfig, lambda: sized_config(contents, dense)) as connection:
-        check_engine(contents.pictures.network, dense, connection.config)
-        yield Gateware(connection, contents)

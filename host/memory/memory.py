@@ -1,14 +1,14 @@
 """The image memory's API."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import cached_property
-from typing import Any
+from collections.abc import Iterable, Sequence
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..device.target import Target, as_target
+from ..device.back_end import back_end, fixed_config
+from ..device.target import as_target
 from ..files.editing import Editable
 from ..files.images import Size, as_size
 from ..files.labels import Label, Labels, as_labels, count_classes
@@ -32,10 +32,16 @@ from ..model.errors import GraymemError, check_range
 from ..model.evidence.gallery import SHIFT_RANGE
 from ..model.gray import planes_for
 from .contents import Contents, Pictures, Recipe
-from .fitting import check_engine, check_fit, check_network, is_dense
-from .recalling import BackEnd, Model, Options, restore
+from .fitting import check_engine, is_dense, job_for
+from .recalling import Options, RecallModel, restore
 from .results import reassembled
 from .storing import store
+
+if TYPE_CHECKING:
+    from ..boards.catalog import Board
+    from ..boards.kinds.memory import MemoryJob
+    from ..device.connection import Connection
+    from .gateware import RecallGateware
 
 
 class ImageMemory(Editable):
@@ -59,7 +65,7 @@ class ImageMemory(Editable):
         tile: Size | None = None,
         on: Any = "model",
         preset: str | None = None,
-        board: str | None = None,
+        board: "str | Board | None" = None,
         engine: str | None = None,
         weight_bits: int | None = None,
         iteration_limit: int = ITERATION_LIMIT,
@@ -72,9 +78,9 @@ class ImageMemory(Editable):
         """
         planes, target, dense = planes_for(levels), as_target(on, preset), is_dense(engine)
         whole = as_stack(images, levels, "the images").copy()
-        chip = target.fixed_config(MemoryConfig)
+        config = fixed_config(target, MemoryConfig)
         if coupled is None:
-            coupled = chip.coupled if chip else not dense
+            coupled = config.coupled if config else not dense
         if coupled and dense:
             raise GraymemError("the dense engine has independent planes; leave `coupled` out, or use the factored one")
         width, height = (whole.shape[2], whole.shape[1]) if tile is None else as_size(tile, "tile")
@@ -88,26 +94,29 @@ class ImageMemory(Editable):
         )
         pictures = Pictures(network, whole, new_names(names, len(whole), ()), as_labels(labels, len(whole)))
         if board is not None:
-            if chip is not None:
+            if config is not None:
                 raise GraymemError("a preset or a port already says which gateware is meant; leave the board out")
             from ..boards.planner import plan_for
 
-            chip = plan_for(board, network, len(pictures.images), dense=bool(dense), weight_bits=weight_bits).config
+            config = plan_for(board, network, len(pictures.images), dense=bool(dense), weight_bits=weight_bits).config
 
         margin = None if delta is None else margin_for(delta, eta)
         recipe = Recipe(margin, iteration_limit, bool(dense), weight_bits)
-        if chip is not None:
-            check_network(network, chip)
-            if dense not in (None, chip.dense) or weight_bits not in (None, chip.weight_bits):
-                raise GraymemError(
-                    f"the gateware has the {chip.engine} engine with {chip.weight_bits} bits; leave both out"
-                )
-            recipe = Recipe(margin, iteration_limit, chip.dense, chip.weight_bits, None if board else chip.capacity)
-        memory = cls(store(pictures, recipe))
-        if not target.is_model:
-            from .gateware import open_gateware
+        if config is not None:
+            from ..boards.kinds.memory import check_network
 
-            with open_gateware(target, memory.contents, dense) as gateware:
+            check_network(network, config)
+            if dense not in (None, config.dense) or weight_bits not in (None, config.weight_bits):
+                raise GraymemError(
+                    f"the gateware has the {config.engine} engine with {config.weight_bits} bits; leave both out"
+                )
+            recipe = Recipe(
+                margin, iteration_limit, config.dense, config.weight_bits, None if board else config.capacity
+            )
+        memory = cls(store(pictures, recipe))
+        job = partial(job_for, memory.contents, engine=engine)
+        with back_end(target, job, lambda: None, memory._gateware) as gateware:
+            if gateware is not None:
                 memory.cycles = gateware.learn()
         return memory
 
@@ -136,8 +145,10 @@ class ImageMemory(Editable):
         single, size = probes.ndim == 2, pictures.network.size
         probes = tiles.cut(probes.reshape(-1, *self.shape), size)
         mask = None if mask is None else tiles.cut(mask.reshape(-1, *self.shape), size)
-        with self._back_end(as_target(on, preset), is_dense(engine)) as back_end:
-            results = restore(back_end, pictures, probes, mask, options)
+        check_engine(self.network, is_dense(engine))
+        job = partial(job_for, self.contents, engine=engine)
+        with back_end(as_target(on, preset), job, lambda: self._model, self._gateware) as runner:
+            results = restore(runner, pictures, probes, mask, options)
         if (each := pictures.tiles_each) > 1:
             results = [reassembled(pictures, results[start : start + each]) for start in range(0, len(results), each)]
         return results[0] if single else results
@@ -156,6 +167,10 @@ class ImageMemory(Editable):
         """Whether `image` is the one stored at `index`."""
         check_range("index", index, 0, len(self) - 1)
         return np.array_equal(as_fitting(image, self.shape, self.levels, "the image"), self.images[index])
+
+    def job(self, count: int | None = None, **options: Any) -> "MemoryJob":
+        """What a core for this memory must do. It keeps the room of the chip that the memory was stored for."""
+        return job_for(self.contents, count or self.contents.recipe.capacity or 0, **options)
 
     def save(self, path: PathLike) -> None:
         self.contents.save(path)
@@ -270,22 +285,13 @@ class ImageMemory(Editable):
         return f"<ImageMemory of {len(self):,} images: {self.network.describe()}>"
 
     @cached_property
-    def _model(self) -> Model:
-        return Model(self.contents)
+    def _model(self) -> RecallModel:
+        return RecallModel(self.contents)
 
-    @contextmanager
-    def _back_end(self, target: Target, dense: bool | None) -> Iterator[BackEnd]:
-        if target.is_model:
-            chip = target.preset_config(MemoryConfig)
-            check_engine(self.network, dense, chip)
-            if chip:
-                check_fit(self.contents, chip)
-            yield self._model
-            return
-        from .gateware import open_gateware
+    def _gateware(self, connection: "Connection[MemoryConfig]") -> "RecallGateware":
+        from .gateware import RecallGateware
 
-        with open_gateware(target, self.contents, dense) as gateware:
-            yield gateware
+        return RecallGateware(connection, self.contents)
 
     def _relearn(self, pictures: Pictures) -> None:
         self.contents = store(pictures, self.contents.recipe)

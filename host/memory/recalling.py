@@ -32,11 +32,11 @@ class Options:
         check_range("shift_range", self.shift_range, 0, MAX_SHIFT_RANGE)
 
 
-class BackEnd(Protocol):
+class RecallBackEnd(Protocol):
     def recall(self, probes: Levels, known: Mask | None, options: Options) -> list[Outcome]: ...
 
 
-class Model:
+class RecallModel:
     def __init__(self, contents: Contents) -> None:
         self._network = network = contents.pictures.network
         self._dynamics = Dynamics(contents.weights, network)
@@ -55,7 +55,7 @@ class Model:
 
 
 def restore(
-    back_end: BackEnd, pictures: Pictures, probes: Levels, known: Mask | None, options: Options
+    back_end: RecallBackEnd, pictures: Pictures, probes: Levels, known: Mask | None, options: Options
 ) -> list[Recalled]:
     step = max(_FEW, _BATCH_WORK // pictures.images.size)
     if len(probes) <= step:  # the back end then says what takes the time
@@ -72,7 +72,7 @@ def restore(
 
 
 def _restore(
-    back_end: BackEnd, pictures: Pictures, probes: Levels, known: Mask | None, options: Options
+    back_end: RecallBackEnd, pictures: Pictures, probes: Levels, known: Mask | None, options: Options
 ) -> list[Recalled]:
     """The verdict is the evidence's. With `retry`, so is the image, wherever the network does not soon agree."""
     evidence = [

@@ -8,7 +8,7 @@ from ..model.arrays import Array
 from ..model.config import COUNTER_BITS, ITERATION_LIMIT, Status
 from ..model.errors import GraymemError
 from ..model.learning import Learnt, learn, width_option
-from ..model.weights import Weights, gram, to_patterns
+from ..model.weights import gram, to_patterns
 from .contents import Contents, Pictures, Recipe
 
 _NAMES_SHOWN = 8
@@ -66,10 +66,6 @@ def _worthwhile_iterations(images: int, neurons: int) -> int:
     return int(np.clip(_CROWDED_WORK // (images**2 * neurons), 2**COUNTER_BITS - 1, ITERATION_LIMIT))
 
 
-def bits_needed(weights: Weights, dense: bool) -> int:
-    return weights.weight_bits if dense else weights.counter_bits
-
-
 def contradictions(bits: Array) -> Array:
     """Pairs of one layer's patterns that differ, or agree, in one neuron alone: it must answer one input two ways."""
     return np.argwhere(np.triu(np.abs(gram(bits)) == bits.shape[1] - 2, 1))
@@ -122,7 +118,7 @@ def _too_narrow(pictures: Pictures, patterns: Array, recipe: Recipe, margin: int
     layer, _, neuron = np.unravel_index(counters.argmax(), counters.shape)
     hardest = sorted(np.argsort(counters[layer, :, neuron], kind="stable")[-2:])
     plane = (layer * pictures.network.neurons + neuron) // pictures.network.pixels
-    bits = max(recipe.weight_bits + 1, bits_needed(unlimited.weights, recipe.dense))
+    bits = max(recipe.weight_bits + 1, unlimited.weights.bits(recipe.dense))
     remedy = "leave one out or use wider ones" if recipe.margin is None else "lower --delta, or leave it out"
     return GraymemError(
         f"{'weights' if recipe.dense else 'counters'} of {recipe.weight_bits} bits overflow: "

@@ -19,7 +19,7 @@ from ..model.evidence.gallery import class_numbers
 from ..model.recognizer.coding import well_formed
 from ..model.recognizer.config import Encoding
 from ..model.recognizer.memory import check_count
-from .back_end import Model
+from ..model.recognizer.search import SearchModel
 
 NO_CHECKSUM = -1  # of an image from a file in format 1
 
@@ -42,8 +42,8 @@ class Entries:
         self.codes.flags.writeable = False
 
     @cached_property
-    def model(self) -> Model:
-        return Model(self.codes, self.encoding)
+    def model(self) -> SearchModel:
+        return SearchModel(self.codes, self.encoding)
 
     def joined(self, more: "Entries") -> "Entries":
         codes, checksums = np.concatenate([self.codes, more.codes]), np.concatenate([self.checksums, more.checksums])

@@ -11,8 +11,8 @@ from ..model.arrays import Levels
 from ..model.evidence.rules import Finding, first_failure, percent
 from ..model.recognizer.memory import best
 from ..model.recognizer.poses import Pose, find_pose, undo
+from ..model.recognizer.search import Answer, SearchBackEnd
 from ..model.recognizer.verdict import AFTER_SEARCH, RULES, SUPPORT, VERIFIED, compare
-from .back_end import Answer, BackEnd
 from .entries import Entries, checksums_of
 
 _AS_STORED = Pose()
@@ -54,12 +54,12 @@ class Found:
         return self.evidence.figures["agreement"] / 100
 
 
-def find(entries: Entries, back_end: BackEnd, frames: Levels, top: int) -> list[Found]:
+def find(entries: Entries, back_end: SearchBackEnd, frames: Levels, top: int) -> list[Found]:
     answers = back_end.answer(frames, max(top, VERIFIED))
     return [_judged(entries, frame, answer, top) for frame, answer in zip(frames, answers, strict=True)]
 
 
-def search(entries: Entries, back_end: BackEnd, frame: Levels, top: int) -> Found:
+def search(entries: Entries, back_end: SearchBackEnd, frame: Levels, top: int) -> Found:
     answers: dict[Pose, Answer] = {}
 
     def look(poses: list[Pose]) -> list[tuple[int, int]]:

@@ -1,33 +1,28 @@
 """The recognizer on gateware, simulated or on a board."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import numpy as np
 
-from ..device.connection import Connection, connect, fingerprint_of
-from ..device.target import Target
+from ..device.connection import Connection, fingerprint_of
 from ..hw.recognizer.commands import RESULT, Op
 from ..hw.recognizer.requests import fill, request
 from ..hw.shell.ports import Device, Reply
 from ..model.arrays import Array, Levels
 from ..model.config import Status
 from ..model.errors import GraymemError
-from ..model.recognizer.config import MAX_CAPACITY, MAX_TOP, RecognizerConfig
-from ..model.recognizer.verdict import VERIFIED
-from .back_end import Answer, Model, check_fit
+from ..model.recognizer.config import RecognizerConfig
+from ..model.recognizer.search import Answer
 
 _CODES_AT_ONCE = 32  # a fault on the line costs no more than these
 _FRAMES_AT_ONCE = 256
 
 
-class Gateware:
-    """A back end that uploads the model's codes whenever its device does not hold them already."""
+class SearchGateware:
+    """A back end that uploads `codes` whenever its device does not hold them already."""
 
-    def __init__(self, connection: Connection, model: Model) -> None:
-        self._connection, self._codes = connection, model.codes
-        self._config: RecognizerConfig = connection.config
-        self._fingerprint = fingerprint_of(model.codes.tobytes())
+    def __init__(self, connection: Connection[RecognizerConfig], codes: Levels) -> None:
+        self._connection, self._codes = connection, codes
+        self._config = connection.config
+        self._fingerprint = fingerprint_of(codes.tobytes())
 
     def store(self, frames: Levels) -> int:
         """Code and store the frames on the gateware, and check every symbol. Gives the cycles."""
@@ -63,16 +58,3 @@ def _checked(reply: Reply) -> Reply:
     if (status := RESULT.from_bits(reply.result).status) != Status.OK:
         raise GraymemError(f"the gateware ended a command with the status {Status(status).name}")
     return reply
-
-
-def sized_config(model: Model, top: int = 1) -> RecognizerConfig:
-    """Gateware for a job. Sizes are rounded up, so that like jobs share one compiled simulator."""
-    capacity = min(max(1024, 1 << (len(model.codes) - 1).bit_length()), MAX_CAPACITY)
-    return RecognizerConfig.holding(model.encoding, capacity, min(max(VERIFIED, top), MAX_TOP))
-
-
-@contextmanager
-def open_gateware(target: Target, model: Model, top: int = 1) -> Iterator[Gateware]:
-    with connect(target, RecognizerConfig, lambda: sized_config(model, top)) as connection:
-        check_fit(model, connection.config, top)
-        yield Gateware(connection, model)

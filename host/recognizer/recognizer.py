@@ -2,14 +2,15 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..device.target import Target, as_target
+from ..device.back_end import back_end
+from ..device.target import as_target
 from ..files.editing import Editable
 from ..files.images import Size
 from ..files.labels import Label, Labels, as_labels, count_classes
@@ -21,8 +22,12 @@ from ..model.recognizer import memory
 from ..model.recognizer.coding import encode
 from ..model.recognizer.config import Encoding, RecognizerConfig
 from . import finding
-from .back_end import BackEnd, check_fit
 from .entries import NO_CHECKSUM, Entries, checksums_of
+
+if TYPE_CHECKING:
+    from ..boards.kinds.recognizer import RecognizerJob
+    from ..device.connection import Connection
+    from .gateware import SearchGateware
 
 Frames = ArrayLike | Iterable[ArrayLike]
 _BATCH = 256
@@ -57,16 +62,11 @@ class Recognizer(Editable):
         first = next(batches)
         size = {"width": first.shape[2], "height": first.shape[1]}
         encoding = Encoding.choose(coding, share, **size | options)
-        if target.is_model:
-            recognizer = cls(_entries(itertools.chain([first], batches), encoding, names, labels))
-            check_fit(recognizer.entries.model, target.preset_config(RecognizerConfig))
-        else:
-            from .gateware import open_gateware
-
-            kept = [first, *batches]
-            recognizer = cls(_entries(kept, encoding, names, labels))
-            with open_gateware(target, recognizer.entries.model) as gateware:
-                recognizer.cycles = gateware.store(np.concatenate(kept))
+        frames_read = itertools.chain([first], batches) if target.is_model else [first, *batches]
+        recognizer = cls(_entries(frames_read, encoding, names, labels))
+        with back_end(target, recognizer.job, lambda: None, recognizer._gateware) as gateware:
+            if gateware is not None:
+                recognizer.cycles = gateware.store(np.concatenate(list(frames_read)))
         return recognizer
 
     def __len__(self) -> int:
@@ -117,11 +117,12 @@ class Recognizer(Editable):
         check_range("top", top, 1, 2**20)
         frames = as_fitting(frame, self._shape, 256, "the frame")
         stack = frames if frames.ndim == 3 else frames[None]
-        with self._back_end(as_target(on, preset), min(top, len(self))) as back_end:
+        job = partial(self.job, top=min(top, len(self)))
+        with back_end(as_target(on, preset), job, lambda: self.entries.model, self._gateware) as runner:
             if search:
-                found = [finding.search(self.entries, back_end, one, top) for one in stack]
+                found = [finding.search(self.entries, runner, one, top) for one in stack]
             else:
-                found = finding.find(self.entries, back_end, stack, top)
+                found = finding.find(self.entries, runner, stack, top)
         return found if frames.ndim == 3 else found[0]
 
     def scores(self, frame: ArrayLike) -> Array:
@@ -148,6 +149,14 @@ class Recognizer(Editable):
             "feature_balance": round(memory.feature_balance(self.codes, encoding), 4),
         }
 
+    def job(self, count: int | None = None, top: int = 1, **fixed: Any) -> "RecognizerJob":
+        """What a core for this index must do, with room for `count` images or those stored."""
+        from ..boards.kinds.recognizer import RecognizerJob
+
+        for name in fixed:
+            raise GraymemError(f"an index already fixes --{name.replace('_', '-')}; leave that out")
+        return RecognizerJob(self.encoding, max(count or 0, len(self)), top)
+
     def save(self, path: PathLike) -> None:
         self.entries.save(path)
 
@@ -155,13 +164,10 @@ class Recognizer(Editable):
     def load(cls, path: PathLike) -> "Recognizer":
         return cls(Entries.load(path))
 
-    def _back_end(self, target: Target, top: int) -> AbstractContextManager[BackEnd]:
-        if target.is_model:
-            check_fit(self.entries.model, target.preset_config(RecognizerConfig), top)
-            return nullcontext(self.entries.model)
-        from .gateware import open_gateware
+    def _gateware(self, connection: "Connection[RecognizerConfig]") -> "SearchGateware":
+        from .gateware import SearchGateware
 
-        return open_gateware(target, self.entries.model, top)
+        return SearchGateware(connection, self.codes)
 
     @property
     def _shape(self) -> tuple[int, int]:

@@ -5,8 +5,8 @@ from measure import show, timed
 
 from graymem import ImageMemory, MemoryConfig, Recognizer, damage, generate, samples
 from graymem.boards.build import build
+from graymem.boards.kinds import kind_of
 from graymem.boards.presets import PRESETS
-from graymem.hw.cores import core_for
 from graymem.hw.memory_timing import step_cycles
 from graymem.hw.recognizer.commands import Op
 from graymem.hw.recognizer.requests import request
@@ -65,7 +65,7 @@ def recognizer_row(name, design):
     config, trial = design.config, Trial.make(450, design.config.capacity - 450)
     recognizer, probes = Recognizer.learn(trial.frames), trial.probes("noise 10%")[:4]
     jobs = [(Op.UPLOAD, recognizer.codes), (Op.MATCH, recognizer.codes[:1]), (Op.FIND, probes[:1])]
-    with Simulator(core_for(config), recipe=repr(config)) as core:
+    with Simulator(kind_of(config).core(config), recipe=repr(config)) as core:
         _, search, frame = core.run([request(config, *job) for job in jobs])
     return {
         "preset": name,

@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 from graymem import ImageMemory, MemoryConfig, Recognizer, generate, samples, write_image
 from graymem.boards import planner
 from graymem.boards.catalog import BOARDS
+from graymem.boards.kinds.memory import MemoryJob
+from graymem.boards.kinds.memory.resources import memory_rams
 from graymem.boards.mapping import Ram
 from graymem.boards.presets import PRESETS
-from graymem.boards.resources import memory_rams
 from graymem.hw.memory_core import MemoryCore
 from graymem.model.config import Network
 
@@ -45,11 +46,11 @@ def test_the_planner_knows_every_ram_in_the_core(config):
 @settings(max_examples=25)
 @given(st.sampled_from(list(BOARDS.values())), st.integers(1, 8), st.integers(1, 200), st.booleans())
 def test_the_largest_size_fits_and_keeps_up_with_its_line(board, planes, count, dense):
-    network = planner.largest_size(
-        board, Network(width=400, height=300, planes=planes, coupled=not dense), count, dense=dense
+    job = planner.largest(
+        board, MemoryJob(Network(width=400, height=300, planes=planes, coupled=not dense), count, dense)
     )
-    if network is not None:
-        design = planner.best_design(board, network, count, dense=dense)
+    if job is not None:
+        design, network = planner.best_design(board, job), job.shape
         assert not planner.shortfalls(design)
         assert abs(network.height - 0.75 * network.width) <= 0.5
         assert dense or design.config.groups < design.divisor * planes * 10 / 8
@@ -57,7 +58,9 @@ def test_the_largest_size_fits_and_keeps_up_with_its_line(board, planes, count, 
 
 @pytest.mark.parametrize("board", ["icebreaker", "hx8k"])
 def test_fewer_images_never_have_to_be_smaller(board):
-    widths = [planner.largest_size(BOARDS[board], Network(width=400, height=300), n).width for n in range(1, 34)]
+    widths = [
+        planner.largest(BOARDS[board], MemoryJob(Network(width=400, height=300), n)).shape.width for n in range(1, 34)
+    ]
     assert widths == sorted(widths, reverse=True)
 
 
@@ -69,9 +72,7 @@ def test_a_job_that_a_preset_holds_gets_the_preset():
 
 def test_what_cannot_fit_is_refused_with_what_can(graymem):
     error = graymem("build", "--board", "icebreaker", "--size", "50x50", "--images", 32, status=2)
-    side, count = re.search(
-        r"SPRAMs of 4.*32 images of (\d+)x\d+; (\d+) images of 50x50; the board ulx3s", error
-    ).groups()
+    side, count = re.search(r"SPRAMs of 4.*32 images of (\d+)x\d+; (\d+) such images; the board ulx3s", error).groups()
     for size, images in ((f"{side}x{side}", 32), ("50x50", count)):
         assert graymem("plan", "--board", "icebreaker", "--size", size, "--images", images)[0]["sprams"] == 4
     assert "does not fit hx8k" in graymem("build", "ulx3s", "--board", "hx8k", status=2)

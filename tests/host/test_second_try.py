@@ -85,9 +85,9 @@ def test_a_tiled_picture_has_a_best_guess_when_a_tile_is_lost():
 
 @pytest.mark.parametrize("probe", [PROBES[0], PROBES[12]], ids=["first try", "second try"])
 def test_pixels_that_are_not_the_named_images_fail_the_recall(memory, monkeypatch, probe):
-    honest = recalling.Model.recall
+    honest = recalling.RecallModel.recall
     faulty = lambda *job: [replace(outcome, pixels=outcome.pixels ^ 1) for outcome in honest(*job)]  # noqa: E731
-    monkeypatch.setattr(recalling.Model, "recall", faulty)
+    monkeypatch.setattr(recalling.RecallModel, "recall", faulty)
     with pytest.raises(GraymemError, match="1,024 of its 1,024 pixels are not that image's"):
         memory.recall(probe)
 

@@ -1,19 +1,12 @@
-"""What a design takes of its chip, without running the toolchain."""
+"""What an image memory takes of a chip."""
 
-from collections.abc import Callable
-from typing import Any
-
-from ..hw.link.link import TRANSMIT_BYTES
-from ..hw.memory.factored.counters import tally_layout
-from ..hw.memory.factored.margins import blocks, gram_bits, sum_bits
-from ..hw.memory.factored.sweep import update_latency
-from ..hw.memory.factored.weak_list import entry_layout, gram_rows
-from ..model.config import MemoryConfig
-from ..model.recognizer.config import RecognizerConfig
-from .catalog import Chip
-from .design import Design
-from .mapping import Ram, Usage, map_ram, multipliers_for, total
-from .recognizer import recognizer_usage
+from ....hw.memory.factored.counters import tally_layout
+from ....hw.memory.factored.margins import blocks, gram_bits, sum_bits
+from ....hw.memory.factored.sweep import update_latency
+from ....hw.memory.factored.weak_list import entry_layout, gram_rows
+from ....model.config import MemoryConfig
+from ...catalog import Chip
+from ...mapping import Ram, Usage, map_ram, multipliers_for, total
 
 # A part of a core: how many units of it there are, and a unit's logic cells on an iCE40 and on an ECP5. The cells
 # are a least-squares fit to synthesised designs.
@@ -86,13 +79,3 @@ def memory_usage(config: MemoryConfig, chip: Chip) -> Usage:
     parts = (_dense_parts if config.dense else _factored_parts)(config, products * wide * narrow * (not multipliers))
     cells = int(sum(units * (ice40 if chip.family == "ice40" else ecp5) for units, ice40, ecp5 in parts.values()))
     return total([Usage(cells, 0, 0, multipliers), *(map_ram(ram, chip) for ram in memory_rams(config))])
-
-
-# For each class of configuration: what its core takes, with the link's logic but without the link's RAM.
-CORE_USAGE: dict[type, Callable[[Any, Chip], Usage]] = {MemoryConfig: memory_usage, RecognizerConfig: recognizer_usage}
-
-
-def usage(design: Design) -> Usage:
-    chip = design.board.chip
-    queues = [map_ram(Ram(depth, 8), chip) for depth in (design.receive_bytes, TRANSMIT_BYTES)]
-    return total([CORE_USAGE[type(design.config)](design.config, chip), *queues])

@@ -4,32 +4,23 @@ from typing import Any
 
 import numpy as np
 
-from .. import damage
-from ..export import Exchange
-from ..hw import memory_timing as timing
-from ..hw.memory import requests
-from ..hw.memory.commands import RESULT, Op
-from ..hw.memory_core import MemoryCore
-from ..hw.shell.ports import Reply, Request
-from ..model.arrays import Array, Levels
-from ..model.config import MemoryConfig, Status
-from ..model.learning import learn, width_option
-from ..model.plasma import generate
-from ..model.recall import Dynamics, start_states
-from ..model.weights import Weights, to_patterns
-from .contents import Contents
-from .fitting import check_fit
+from ....hw import memory_timing as timing
+from ....hw.memory import requests
+from ....hw.memory.commands import RESULT, Op
+from ....hw.shell.ports import Reply, Request
+from ....model.arrays import Array, Levels
+from ....model.config import MemoryConfig, Status
+from ....model.learning import learn, width_option
+from ....model.plasma import generate
+from ....model.recall import Dynamics, start_states
+from ....model.weights import Weights, to_patterns
+from ..kind import Exchange
 
 _IMAGES, _ITERATIONS, _STEPS = 4, 8, 4  # few, so that an event-driven simulator gets through them
 
 
-def core_and_vectors(config: MemoryConfig, contents: Contents | None = None) -> tuple[MemoryCore, list[Exchange]]:
-    """With `contents`, the core holds them from power-up, and the vectors only recall."""
-    if contents is not None:
-        check_fit(contents, config)
-        core = MemoryCore(config, preload=requests.preload(config, contents.weights, contents.margin))
-        return core, _recalls(config, contents.pictures.images, contents.weights)
-
+def learning_vectors(config: MemoryConfig) -> list[Exchange]:
+    """Stores and learns a few images, and then recalls them."""
     images = generate(min(_IMAGES, config.capacity), config.size, config.levels)
     margin = config.default_margin(len(images))
     widths = width_option(config.dense, config.weight_bits)
@@ -38,16 +29,17 @@ def core_and_vectors(config: MemoryConfig, contents: Contents | None = None) -> 
     exchanges = [(request, _reply(timing.store_cycles(config, _IMAGES))) for request in preparation]
     cycles = 2 * timing.learning_cycles(config, learnt)
     exchanges.append((learning, _reply(cycles, status=learnt.status, count=learnt.iterations)))
-    return MemoryCore(config), exchanges + _recalls(config, images, learnt.weights)
+    return exchanges + recall_vectors(config, images, learnt.weights)
 
 
-def _recalls(config: MemoryConfig, images: Levels, weights: Weights) -> list[Exchange]:
+def recall_vectors(config: MemoryConfig, images: Levels, weights: Weights) -> list[Exchange]:
     """An exact copy, a noisy one, one with pixels missing, and a stranger."""
     stranger = generate(1, config.size, config.levels, seed=1)[0]
-    probes = [(images[0], None), (damage.gaussian(images[-1], 1, config.levels), None), (stranger, None)]
+    scattered = generate(1, config.size, 256, seed=2)[0] & 1
+    probes = [(images[0], None), (images[-1] ^ scattered, None), (stranger, None)]
     dynamics = Dynamics(weights, config)
     exchanges = [(Request(Op.SET_STEP_LIMIT, _STEPS), _reply(0))]
-    for probe, known in [*probes, damage.drop_pixels(images[len(images) // 2], 0.5, config.levels)]:
+    for probe, known in [*probes, (images[len(images) // 2], scattered > 0)]:
         start = start_states(probe.reshape(1, -1), None if known is None else known.reshape(1, -1), config)
         (outcome,) = dynamics.run(start, step_limit=_STEPS, trace=True)
         found = outcome.candidate is not None

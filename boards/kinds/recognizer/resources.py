@@ -1,25 +1,14 @@
-"""What the boards need to know of the recognizer: its presets, and what it takes of a chip."""
+"""What a recognizer takes of a chip."""
 
 from amaranth import Shape
 
-from ..hw.recognizer import timing
-from ..hw.recognizer.mapping import coefficients_layout
-from ..hw.recognizer.regulariser import field_depth
-from ..hw.recognizer.streams import ACTIVITY, pooled_shape, winner_layout
-from ..model.recognizer.config import RecognizerConfig
-from .catalog import BOARDS, Chip
-from .design import Design
-from .mapping import Ram, Usage, map_ram, multipliers_for, total
-
-# Twelve symbols fill the 64 bits of the four SPRAMs, and 963 codes of 17 words fill their depth.
-ICEBREAKER = RecognizerConfig(capacity=963, lanes=12)
-# Fourteen symbols fill eight 9-bit block RAMs, and a bank is two of those deep.
-ULX3S = RecognizerConfig(capacity=3136, lanes=14, banks=11)
-
-PRESETS = {
-    "icebreaker-recognizer": Design(BOARDS["icebreaker"], ICEBREAKER, clock_mhz=36),
-    "ulx3s-recognizer": Design(BOARDS["ulx3s"], ULX3S, clock_mhz=75),
-}
+from ....hw.recognizer import timing
+from ....hw.recognizer.mapping import coefficients_layout
+from ....hw.recognizer.regulariser import field_depth
+from ....hw.recognizer.streams import ACTIVITY, pooled_shape, winner_layout
+from ....model.recognizer.config import RecognizerConfig
+from ...catalog import Chip
+from ...mapping import Ram, Usage, map_ram, multipliers_for, total
 
 # Logic cells, fitted to synthesised designs: the fixed part with the link, and then for each filter, filter
 # without a multiplier, regularisation step, edge level, bit of a bank's word, and place in the ranking.

@@ -7,20 +7,21 @@ import pytest
 from graymem import GraymemError
 from graymem.boards.build import build
 from graymem.boards.catalog import BOARDS
+from graymem.boards.kinds import kind_of
 from graymem.boards.planner import shortfalls
-from graymem.boards.recognizer import PRESETS
+from graymem.boards.presets import PRESETS
 from graymem.boards.resources import usage
 from graymem.export import export
 from graymem.hw.recognizer.core import RecognizerCore
 from graymem.model.recognizer.config import Encoding, RecognizerConfig
 from graymem.recognizer.planning import plan_for
-from graymem.recognizer.vectors import core_and_vectors
 
 SMALL = RecognizerConfig(width=20, height=16, window=8, stride=4, steps=1, capacity=20, lanes=5, banks=2)
 
 
-@pytest.mark.parametrize("preset", PRESETS.values(), ids=PRESETS)
-def test_the_planner_gives_a_preset_that_holds_the_job(preset):
+@pytest.mark.parametrize("name", ["icebreaker-recognizer", "ulx3s-recognizer"])
+def test_the_planner_gives_a_preset_that_holds_the_job(name):
+    preset = PRESETS[name]
     assert plan_for(preset.board, Encoding(), 900) == preset
     assert not shortfalls(preset)
 
@@ -28,7 +29,7 @@ def test_the_planner_gives_a_preset_that_holds_the_job(preset):
 def test_the_planner_says_how_many_images_fit():
     # Six lanes make 33 words of 30 bits, and the four SPRAMs hold 32,768 of those.
     assert plan_for(BOARDS["icebreaker"], Encoding.choose("local"), 992).config.lanes == 6
-    with pytest.raises(GraymemError, match="holds 992 such images"):
+    with pytest.raises(GraymemError, match="What fits: 992 such images"):
         plan_for(BOARDS["icebreaker"], Encoding.choose("local"), 1000)
     with pytest.raises(GraymemError, match="block RAMs"):
         plan_for(BOARDS["icebreaker"], Encoding(steps=8), 1)
@@ -46,7 +47,7 @@ def test_a_planned_design_routes_with_the_blocks_planned():
 @pytest.mark.skipif(not shutil.which("iverilog"), reason="needs Icarus Verilog")
 @pytest.mark.parametrize("built", [SMALL, replace(SMALL, strength=12)], ids=["right", "wrong"])
 def test_exported_verilog_passes_its_testbench_only_if_right(built, tmp_path):
-    export(RecognizerCore(built), core_and_vectors(SMALL)[1], tmp_path, "core")
+    export(RecognizerCore(built), kind_of(SMALL).vectors(SMALL), tmp_path, "core")
     subprocess.run(["iverilog", "-o", "bench", "core_tb.v", "core.v"], cwd=tmp_path, check=True)
     printed = subprocess.run(["vvp", "bench"], cwd=tmp_path, capture_output=True, text=True, check=False).stdout
     assert ("PASS" in printed) == (built == SMALL), printed

@@ -9,7 +9,7 @@ import pytest
 from graymem import GraymemError, Recognizer, damage, samples
 from graymem.boards.catalog import BOARDS
 from graymem.boards.design import Design
-from graymem.boards.recognizer import PRESETS
+from graymem.boards.presets import PRESETS
 from graymem.hw.recognizer.commands import Op
 from graymem.hw.recognizer.timing import command_cycles
 from graymem.model.recognizer.config import RecognizerConfig

@@ -1,0 +1,197 @@
+"""Which configurations can do an image memory's job."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from typing import Any, NamedTuple
+
+from ....hw.memory.commands import Op
+from ....hw.memory.requests import preload
+from ....hw.memory_core import MemoryCore
+from ....hw.memory_timing import recall_cycles
+from ....model.arrays import Levels
+from ....model.config import COUNTER_BITS, DENSE_BITS, MAX_IMAGES, MAX_PIXELS, MemoryConfig, Network
+from ....model.errors import GraymemError, check_range
+from ....model.weights import Weights
+from ...catalog import Chip
+from ...mapping import Usage
+from ..kind import Exchange, Job, Kind
+from .resources import memory_usage
+from .vectors import learning_vectors, recall_vectors
+
+MAX_SIMULATED_WEIGHTS = 2**26
+TYPICAL_STEPS = 2
+_WIDTHS = {False: (COUNTER_BITS,), True: (DENSE_BITS, 10, 8)}  # by `dense`
+_SIMULATED_LANES = {False: 4, True: 8}  # more would save cycles but not seconds, and take longer to compile
+_MOST_LANES = 64
+_SHORT_ROW = 24
+_PAIRS_FROM = 17  # images, at which G needs a second tier of an ECP5's small RAMs anyway
+
+
+class Stored(NamedTuple):
+    images: Levels
+    weights: Weights
+    margin: int
+
+
+@dataclass(frozen=True)
+class MemoryJob(Job[MemoryConfig]):
+    """The options are fields of `MemoryConfig`. With `any_engine`, a board or a preset need not heed `dense`."""
+
+    shape: Network
+    dense: bool = False
+    weight_bits: int | None = None
+    lanes: int | None = None
+    learn_words: int | None = None
+    learners: int | None = None
+    learn_pairs: bool | None = None
+    stored: Stored | None = None
+    any_engine: bool = False
+
+    def __post_init__(self) -> None:
+        check_range("the number of images", self.count, 1, MAX_IMAGES)
+        if self.weight_bits is not None:
+            check_range("weight_bits", self.weight_bits, 1 + self.dense, 24)
+
+    def pinned(self) -> dict[str, Any]:
+        options = ("dense", "weight_bits", "lanes", "learn_words", "learners", "learn_pairs")
+        return asdict(self.shape.network) | {
+            name: value for name in options if (value := getattr(self, name)) is not None
+        }
+
+
+class MemoryKind(Kind[MemoryConfig, MemoryJob]):
+    role, ops = "an image memory", Op
+    shape_class, config_class, job_class = Network, MemoryConfig, MemoryJob
+
+    def core(self, config: MemoryConfig) -> MemoryCore:
+        return MemoryCore(config)
+
+    def usage(self, config: MemoryConfig, chip: Chip) -> Usage:
+        return memory_usage(config, chip)
+
+    def cycles(self, config: MemoryConfig) -> int:
+        return recall_cycles(config, TYPICAL_STEPS)
+
+    def cycles_per_byte(self, config: MemoryConfig) -> float:
+        return (1 if config.dense else config.groups) * 8 / config.planes
+
+    def vectors(self, config: MemoryConfig) -> list[Exchange]:
+        return learning_vectors(config)
+
+    def most_images(self, job: MemoryJob) -> int:
+        """For learning to be worth it, there are never more images than a layer has neurons."""
+        return min(MAX_IMAGES, job.shape.neurons)
+
+    def candidates(self, job: MemoryJob, ram_bits: float) -> Iterator[MemoryConfig]:
+        """From the most lanes to the fewest, each with the least that learning can do with."""
+        network, count = job.shape, job.count
+        # Room to spare can take less logic, as a short row's rings go into flip-flops and a longer one's into RAM.
+        capacities = [count, *range(count + 2 - count % 2, 0 if job.dense else _SHORT_ROW + 1, 2)]
+        for bits, capacity in itertools.product(
+            [job.weight_bits] if job.weight_bits else _WIDTHS[job.dense], capacities
+        ):
+            row = network.pixels if job.dense else capacity
+            for lanes in sorted({_even_lanes(row, most) for most in range(1, _MOST_LANES + 1)}, reverse=True):
+                chosen: dict[str, Any] = {
+                    "weight_bits": bits,
+                    "lanes": lanes,
+                    "learners": 1 if network.coupled else network.planes,
+                }
+                config = MemoryConfig(**chosen | job.pinned(), capacity=capacity)
+                if config.table_bits <= ram_bits:
+                    yield config
+                if config.table_bits > ram_bits or job.lanes:
+                    break
+
+    def refinements(self, config: MemoryConfig) -> list[MemoryConfig]:
+        """From the quickest learning to the slowest."""
+        if config.dense:
+            return [config]
+        options = [
+            replace(config, learn_words=words, learners=learners, learn_pairs=pairs)
+            for words in range(config.learn_words, max(8, config.learn_words) + 1)
+            if config.groups % words == 0
+            for learners in range(config.learners, config.planes + 1)
+            if config.planes % learners == 0 or learners == config.learners
+            for pairs in {config.learn_pairs, config.lanes == config.capacity >= _PAIRS_FROM}
+        ]
+        return sorted(
+            options, key=lambda option: (-option.learn_words * option.learners, option.learn_words, -option.picks)
+        )
+
+    def packing(self, config: MemoryConfig) -> float:
+        """A dense learner's many short adders pack worse."""
+        return 0.9 if config.dense else 1
+
+    def sides(self, job: MemoryJob) -> range:
+        return range(2, min(max(job.shape.size), int(MAX_PIXELS**0.5)) + 1)
+
+    def resized(self, job: MemoryJob, side: int) -> MemoryJob:
+        """With a longer side of `side`, and the same proportions."""
+        width, height = (max(1, round(length * side / max(job.shape.size))) for length in job.shape.size)
+        return replace(job, shape=replace(job.shape, width=width, height=height), stored=None)
+
+    def relaxed(self, job: MemoryJob) -> Iterator[tuple[str, MemoryJob]]:
+        if job.lanes:
+            yield "lanes", replace(job, lanes=None)
+
+    def simulated(self, job: MemoryJob) -> MemoryConfig:
+        network, count = job.shape, job.count
+        row = network.pixels if job.dense else count
+        if (weights := row * network.pixels * network.planes) > MAX_SIMULATED_WEIGHTS:
+            raise GraymemError(
+                f"{weights:,} weights are past the simulator's limit of {MAX_SIMULATED_WEIGHTS:,}; use smaller images"
+                + ", or the factored engine" * job.dense
+            )
+        if job.dense:
+            return self.standalone(replace(job, lanes=_even_lanes(row, _SIMULATED_LANES[True])))
+        # Rounded up, so that like jobs share one compiled simulator.
+        capacity = min(1 << (count - 1).bit_length(), -(-count // 16) * 16)
+        config = self.standalone(replace(job, count=capacity, lanes=min(capacity, _SIMULATED_LANES[False])))
+        # One wide learner is quicker to simulate than a narrow one for each plane, and to compile.
+        words = max(words for words in range(1, 11) if config.groups % words == 0)
+        return replace(config, learners=1, learn_words=words) if network.coupled else config
+
+    def check(self, config: MemoryConfig, job: MemoryJob) -> None:
+        if job.dense != config.dense and not job.any_engine:
+            raise GraymemError(f"this gateware has the {config.engine} engine; leave --engine out")
+        check_network(job.shape, config)
+        super().check(config, job)
+        if job.stored and (bits := job.stored.weights.bits(config.dense)) > config.weight_bits:
+            raise GraymemError(
+                f"the memory needs {bits}-bit {'weights' if config.dense else 'counters'}, and the gateware has "
+                f"{config.weight_bits}; store the images again with --preset or --on PORT, which fit the margin to it"
+            )
+
+    def exported(self, config: MemoryConfig, job: MemoryJob | None = None) -> tuple[Any, list[Exchange]]:
+        if job is None or job.stored is None:
+            return super().exported(config)
+        self.check(config, job)
+        images, weights, margin = job.stored
+        return MemoryCore(config, preload=preload(config, weights, margin)), recall_vectors(config, images, weights)
+
+    def columns(self, config: MemoryConfig) -> dict[str, Any]:
+        size = f"{config.width}x{config.height}"
+        return {
+            "engine": config.engine,
+            "size": size,
+            "images": config.capacity,
+            "bits": config.weight_bits,
+            "lanes": config.lanes,
+        }
+
+
+def check_network(network: Network, config: MemoryConfig) -> None:
+    if network == config.network:
+        return
+    ours, theirs = (f"{n.describe()}, F = {n.fraction_bits}, k = {n.step_shift}" for n in (network, config.network))
+    raise GraymemError(
+        f"the memory is {ours}, and the gateware is {theirs}; "
+        "store the images for this gateware (--preset or --on PORT), or build for the memory (--board)"
+    )
+
+
+def _even_lanes(row: int, most: int) -> int:
+    """The fewest lanes that take a row in as few words as `most` would."""
+    return -(-row // -(-row // most))
