@@ -21,10 +21,14 @@ RULES = (
             [Bar("faint_overlap", 39)],
             [Bar("calm_shown", 55)],
             [Bar("calm_shown", 31), Bar("bold_explained", 75)],  # noise gives a smooth picture many faint edges
+            [Bar("density", most=29), Bar("calm_detail", 35), Bar("own_misses", most=150)],  # and light moves its few
         ],
     ),
     Rule("too little detail agrees, and the outlines differ", [[Bar("detail", 44)], [Bar("outline", 92)]]),
-    Rule("another stored image has edges that fit about as well", [[Bar("lead", 14)]]),
+    Rule(
+        "another stored image has edges that fit about as well",
+        [[Bar("lead", 30)], [Bar("lead", 14), Bar("bold_explained", 75)]],  # a cover's own edges may favour either
+    ),
     Rule(
         "another stored image, shifted, has edges that fit about as well",
         [[Bar("lead_over_shifted", 37)], [Bar("lead_over_shifted", 10), Bar("bold_explained", 91)]],
@@ -86,6 +90,7 @@ def _support(ours: Edges, theirs: Edges) -> dict[str, int]:
     bold = np.asarray((ours.bold & theirs.bold).any(axis=(0, 1)))
     faint, calm = ~bold, neighbourhood_sum(bold) == 0
     ours_faint, ours_calm, theirs_calm = ours.all & faint, ours.all & calm, theirs.all & calm
+    theirs_bends = theirs.bends
     ours_bold, ours_unmatched = count(ours.bold), count(ours.bold & ~theirs.all)
     both_bold, unmatched = ours_bold + count(theirs.bold), ours_unmatched + count(theirs.bold & ~ours.all)
     return {
@@ -93,7 +98,9 @@ def _support(ours: Edges, theirs: Edges) -> dict[str, int]:
         "calm_shown": percent(agreement(ours_calm, theirs_calm)[0] + 16, count(theirs_calm) + 16),
         "calm_overlap": _overlap(ours_calm, theirs_calm, 48),
         "faint_overlap": _overlap(ours_faint, theirs.all & faint, 1),
-        "detail": sigmas(*agreement(ours_faint, theirs.bends)),
+        "calm_detail": percent(*agreement(ours_calm, theirs_bends)),
+        "density": percent(count(theirs.all), theirs.slopes.size),
+        "detail": sigmas(*agreement(ours_faint, theirs_bends)),
         "outline": percent(both_bold - unmatched, both_bold + 1),
         "bold_explained": 100 - percent(ours_unmatched, ours_bold + 1),
     }
@@ -119,7 +126,10 @@ def _against_rivals(
     own_score, own_both = own_agreeing - own_opposed, own_agreeing + own_opposed
     kept = percent(own_score * (agreeing + opposed), (own_both + 1) * max(1, agreeing - opposed))
     misses = percent(own_missed * (bold + 1), (own_bold + 1) * (missed + 1))
-    lead, differing = np.maximum(leads[rivals], 0), 2 * own + stored.counts[rivals] - edges
+    # A rival with more edges scores more by that alone, so half of what those would score is given back.
+    surplus = stored.counts[rivals] - edges
+    lead = np.maximum(leads[rivals] + (agreeing - opposed) * surplus // max(1, 2 * edges), 0)
+    differing = 2 * own + surplus
     closest = int(percent(lead**2, differing).argmin())
     return int(np.flatnonzero(rivals)[closest]), {
         "lead": sigmas(int(lead[closest]), int(differing[closest])),
