@@ -8,6 +8,7 @@ from graymem.model.weights import to_patterns
 from graymem.reproduce.quality import hard_sets
 
 IMAGES = generate(6, (12, 10))
+SPECKS_AND_HOLES = ("30% salt and pepper", "25% blacked out", "50% missing, masked")
 
 
 @pytest.fixture(scope="module")
@@ -28,12 +29,20 @@ def test_strangers_and_pure_noise_do_not_match(photographs):
 
 @pytest.mark.parametrize("side", [11, 50, pytest.param(200, marks=pytest.mark.slow)])
 def test_similar_images_store_and_are_rarely_mistaken(side):
-    rng = np.random.default_rng(0)
+    rng, mistakes = np.random.default_rng(0), []
     for images in hard_sets((side,)).values():
         memory = ImageMemory.learn(images)
         assert all(result.verdict == "match" for result in memory.recall(images))
-        for spoil in [*DAMAGES.values(), noise(8), noise(30)]:
+        for spoil in [*map(noise, (1.7, 3.4, 5, 8, 30)), *(DAMAGES[name] for name in SPECKS_AND_HOLES)]:
             assert mean_of(trial(memory, spoil, rng) for _ in range(8 if side == 11 else 1))["wrong"] <= 2
+        for spoil in DAMAGES.values():
+            results = memory.recall(*spoil(images, 16, rng))
+            # Blur can make one flat tile an exact copy of another, and that must match.
+            mistakes += [
+                result.verdict == "match" and not result.evidence.exact and not np.array_equal(result.image, image)
+                for result, image in zip(results, images, strict=True)
+            ]
+    assert np.mean(mistakes) <= 0.005
 
 
 @pytest.mark.parametrize("graded", [False, True])
