@@ -62,10 +62,11 @@ def compare(
     seen = np.ones(probe.shape, bool) if known is None else known
     aligned, in_view = moved_back(np.stack([probe, seen]), reach)[reach + y, reach + x]
     ours, theirs = (Edges(values, edges.levels) for values in slopes(np.stack([aligned, images[leader]]), in_view > 0))
+    clipped = (aligned == images[leader]) & (aligned % (edges.levels - 1) == 0) & (in_view > 0)
     rival, figures = _against_rivals(ours, theirs, stored, rivals, scores[pose, leader] - scores[pose])
     best_elsewhere = int(merits[rivals & (poses != pose)].max(initial=0))
     figures["lead_over_shifted"] = 100 - root_percent(best_elsewhere, int(merits[leader]))
-    return Finding(leader, rival, _support(ours, theirs) | figures, (x, y))
+    return Finding(leader, rival, _support(ours, theirs, clipped) | figures, (x, y))
 
 
 def _scores(probe: Edges, stored: StoredEdges, reach: int) -> tuple[list[tuple[int, int]], Array]:
@@ -82,13 +83,14 @@ def _merits(scores: Array, stored: StoredEdges) -> Array:
     return np.asarray(np.maximum(scores, 0) ** 2 // np.maximum(stored.counts, 1))
 
 
-def _support(ours: Edges, theirs: Edges) -> dict[str, int]:
+def _support(ours: Edges, theirs: Edges, clipped: Mask) -> dict[str, int]:
     """Borders, captions and letters are bold, and strangers share them. So the edges elsewhere must agree too.
 
-    A place is *faint* unless both pictures have the same bold edge there, and *calm* if its neighbours are faint too.
+    A place is *faint* unless both pictures have the same bold edge there. It is *calm* if its neighbours are
+    faint too, and no pixel within two places is `clipped` to black or to white in both, as those of a mask are.
     """
-    bold = np.asarray((ours.bold & theirs.bold).any(axis=(0, 1)))
-    faint, calm = ~bold, neighbourhood_sum(bold) == 0
+    bold = (ours.bold & theirs.bold).any(axis=(0, 1))
+    faint, calm = ~bold, neighbourhood_sum(bold | (neighbourhood_sum(clipped) > 0)) == 0
     ours_faint, ours_calm, theirs_calm = ours.all & faint, ours.all & calm, theirs.all & calm
     theirs_bends = theirs.bends
     ours_bold, ours_unmatched = count(ours.bold), count(ours.bold & ~theirs.all)

@@ -22,10 +22,11 @@ SUPPORT = (
 RULES = (
     *SUPPORT,
     Rule(
-        "so clean and simple a frame must agree more closely",
+        "so clean and simple a shape must agree more closely",
         [
             [Bar("repeats", most=24)],
-            [Bar("off_own_lines", 80)],
+            [Bar("off_own_lines", 87)],
+            [Bar("off_own_lines", 76), Bar("common", most=65)],  # much of the frame is cut off
             [Bar("repeats", most=38), Bar("firm_lead", 60)],
             [Bar("firm_lead", 100, CLEAR - 1)],
         ],
@@ -48,14 +49,18 @@ def compare(code: Levels, leader: int, rivals: Sequence[int], stored: Levels, en
     lanes, codes = lanes_of(encoding), stored.take([leader, leader, *rivals], axis=0)
     codes[0] = code
     (ours, theirs, *others), winners = lanes.integers(codes)
-    our_places, (our_lines, their_lines) = lanes.spread(ours), map(lanes.straight, winners)
-    both, shared, unshared = our_places & lanes.spread(theirs), ours & theirs, ours & ~theirs
+    our_lines, their_lines = map(lanes.straight, winners)
+    both, shared, unshared = lanes.spread(ours) & lanes.spread(theirs), ours & theirs, ours & ~theirs
 
     def kept(where: int) -> tuple[int, int]:
         """The candidate's ones that the frame has, and all of them, which count one more so that a few prove little."""
         return (shared & where).bit_count(), (theirs & where).bit_count() + 1
 
-    clear, (down, across) = both & ~our_lines, lanes.runs(winners[0])
+    def repeats(edges: int) -> int:
+        down, across = lanes.runs(edges)
+        return percent(down.bit_count() + across.bit_count(), edges.bit_count())
+
+    clear = both & ~our_lines
     (clear_shared, clear_ones), distance = kept(clear), lanes.count(lanes.spread(ours ^ theirs))
     leads, firm_leads, agreements, distances = [CLEAR], [CLEAR], [CLEAR], [0]
     for rival in others:
@@ -70,7 +75,8 @@ def compare(code: Levels, leader: int, rivals: Sequence[int], stored: Levels, en
         "off_lines": percent(*kept(both & ~(our_lines & their_lines))),
         "off_own_lines": percent(clear_shared, clear_ones),
         "centre": percent(*kept(both & lanes.centre)),
-        "repeats": percent(down.bit_count() + across.bit_count(), lanes.count(our_places)),
+        "common": percent(lanes.count(both), winners[1].bit_count()),
+        "repeats": min(map(repeats, winners)),
         "lead": min(leads),
         "firm_lead": min(firm_leads),
         "own_agreement": min(agreements),

@@ -63,7 +63,7 @@ def test_1000_digits():
 @pytest.mark.parametrize("layout", [*OVERLAYS, *DOCUMENTS])
 def test_a_shared_layout_is_no_evidence(system, layout):
     (ask, side), rng = verdicts.SYSTEMS[system], np.random.default_rng(0)
-    counts = [1] * 16 + [2] * 4 + [8, 32] if layout in OVERLAYS else [8, 8, 8, 32]
+    counts = [1] * 16 + [2] * 4 + [8, 8, 32, 32, 32] if layout in OVERLAYS else [8, 8, 8, 32]
     figures = verdicts.tally(ask, (verdicts.in_layout(layout, count, side, rng) for count in counts))
     assert (figures["matched"] <= 2, figures["dimmed"] >= 90, figures["dimmed_wrong"] <= 0.5) == (True,) * 3, figures
 
