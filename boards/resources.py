@@ -5,7 +5,7 @@ from typing import Any
 
 from ..hw.link.link import TRANSMIT_BYTES
 from ..hw.memory.factored.counters import tally_layout
-from ..hw.memory.factored.margins import blocks, gram_bits, sum_bits
+from ..hw.memory.factored.margins import accumulator_bits, blocks, gram_bits
 from ..hw.memory.factored.sweep import update_latency
 from ..hw.memory.factored.weak_list import entry_layout, gram_rows
 from ..model.config import MemoryConfig
@@ -35,7 +35,7 @@ def memory_rams(config: MemoryConfig) -> list[Ram]:
     ] * config.picks
     learner += [Ram(2 * groups, entry_layout(config).size)] * (groups > 1)
     rings = [
-        Ram(groups - config.learn_words, lanes * sum_bits(config)),
+        Ram(groups - config.learn_words, lanes * accumulator_bits(config)),
         Ram(groups, tally_layout(config).size),
     ] * learners
     rings += [Ram(groups, lanes * config.overlap_bits)] * 2 * config.layers
@@ -57,7 +57,7 @@ def _dense_parts(config: MemoryConfig, soft_bits: int) -> dict[str, _Part]:
 
 def _factored_parts(config: MemoryConfig, soft_bits: int) -> dict[str, _Part]:
     learners, lanes = config.learners, config.lanes
-    adders = learners * config.learn_words * lanes * sum_bits(config)
+    adders = learners * config.learn_words * lanes * accumulator_bits(config)
     return {
         "link and control": (1, 1740, 1720),
         "table addresses": (config.planes * config.words.bit_length(), 16.4, 7.8),
@@ -70,7 +70,7 @@ def _factored_parts(config: MemoryConfig, soft_bits: int) -> dict[str, _Part]:
         "word counters": (learners * (config.groups - 1).bit_length(), 45, 0),
         "margins": (adders, 0, 1.0),
         "margins that turn": (adders * (config.groups > 1), 2.43, 2.3),
-        "verdicts": (learners * lanes * (sum_bits(config) + config.learn_pairs * gram_bits(config)), 3.1, 3.4),
+        "verdicts": (learners * lanes * (accumulator_bits(config) + config.learn_pairs * gram_bits(config)), 3.1, 3.4),
     }
 
 

@@ -1,30 +1,31 @@
-"""The memory core's cycle counts, as `hw.stopwatch` takes them. They are exact; the tests hold the gateware to them."""
+"""The memory core's cycle counts, as the stopwatch takes them. They are exact; the tests hold the gateware to them."""
 
 import numpy as np
 
 from ..model.arrays import Array
 from ..model.config import MemoryConfig
 from ..model.learning import Learnt
-from .lib.pipeline import select_latency
-from .memory.dense.matcher import Matcher
-from .memory.dense.row import weight_stage
+from .lib.ram import READ_LATENCY
+from .lib.stage import select_latency
+from .memory.dense.row import weight_latency
+from .memory.dense.sieve import Sieve
 from .memory.dense.sweep import dense_sweep_latency
-from .memory.factored.judge import Judge
+from .memory.factored.identifier import Identifier
 from .memory.factored.margins import blocks, fetch_latency
 from .memory.factored.overlaps import gather_latency
 from .memory.factored.sweep import update_latency
 from .memory.factored.weak_list import picking_latency
-from .memory.table import READ_LATENCY
 
 _COMMAND = 6  # to check a command, and to report on it
 
 
 def _sweep_cycles(config: MemoryConfig) -> int:
-    """From a sweep's first pixel to its verdict."""
+    """From a sweep's first pixel to `closed`."""
     if config.dense:
-        return config.words + dense_sweep_latency(config) + Matcher.LATENCY
+        return config.words + dense_sweep_latency(config) + Sieve.LATENCY
     pipeline = READ_LATENCY + update_latency(config) + config.groups + gather_latency(config)
-    return config.words + pipeline + 2 * config.groups * config.lanes + select_latency(config.lanes) - 1 + Judge.LATENCY
+    report = 2 * config.groups * config.lanes + select_latency(config.lanes) - 1
+    return config.words + pipeline + report + Identifier.LATENCY
 
 
 def step_cycles(config: MemoryConfig) -> int:
@@ -33,7 +34,7 @@ def step_cycles(config: MemoryConfig) -> int:
 
 def recall_cycles(config: MemoryConfig, sweeps: int) -> int:
     """First pixel in to last pixel out. `sweeps` is the steps, and one more if only an idle sweep showed rest."""
-    loading = config.pixels + 1 + Matcher.LATENCY if config.dense else _sweep_cycles(config)
+    loading = config.pixels + 1 + Sieve.LATENCY if config.dense else _sweep_cycles(config)
     return _COMMAND + loading + sweeps * step_cycles(config) + config.pixels + 3
 
 
@@ -43,7 +44,7 @@ def store_cycles(config: MemoryConfig, slot: int) -> int:
 
 def dense_iteration_cycles(config: MemoryConfig) -> int:
     """One iteration of one row. A row takes as long again, once, to go into the table."""
-    return config.pixels + weight_stage(config) + 5
+    return config.pixels + weight_latency(config) + 5
 
 
 def learning_cycles(config: MemoryConfig, learnt: Learnt) -> int:

@@ -73,7 +73,7 @@ class Simulator:
             raise GraymemError("the simulator was stopped in the middle of a command; start a new one")
         parts = [self._unsent]
         for request in requests:
-            parts += [_words(Kind.COMMAND, request.op | request.argument << 4), _words(Kind.ITEM, request.items)]
+            parts += [_words(Kind.COMMAND, request.command), _words(Kind.ITEM, request.items)]
         self._unsent, self._abandoned = np.concatenate(parts), len(requests)
         chunks, spent = [], 0
         with activity("simulating", "cycles") as advance:

@@ -32,7 +32,7 @@ def export(core: Any, exchanges: Sequence[Exchange], folder: PathLike, name: str
     bits = max(40, len(wrapped.m_axis_result_tdata))
     stimulus, expected = [], []
     for request, reply in exchanges:
-        stimulus += [(1, request.op | request.argument << 4), *((0, item) for item in request.items.tolist())]
+        stimulus += [(1, request.command), *((0, item) for item in request.items.tolist())]
         items = reply.items.tolist()
         expected += [*((0, item) for item in items[:-1]), *((2, item) for item in items[-1:]), (1, reply.result)]
     values = {

@@ -1,54 +1,51 @@
-"""Small pieces of pipelines. Call them outside `m.If` and `m.State`, which would gate their registers.
+"""Single registers, counters and small pieces of logic. Anything longer than one cycle is made of `Stage`s.
 
-Data registers have no reset, which saves logic and lets DSP blocks absorb them.
+Call the ones that take `m` outside `m.If` and `m.State`, which would gate their registers.
 """
 
-from collections.abc import Sequence
-
-from amaranth import Array, C, Cat, Module, Mux, Signal, Value
-from amaranth.hdl import ValueLike
-
-
-def delayed(m: Module, value: ValueLike, cycles: int = 1) -> Value:
-    """Data, some cycles later."""
-    for _ in range(cycles):
-        register = Signal.like(value, name="delayed", reset_less=True)
-        m.d.sync += register.eq(value)
-        value = register
-    return value
+from amaranth import C, Cat, Module, Mux, Signal, Value
+from amaranth.hdl import ShapeLike, ValueLike
+from amaranth.lib import stream
 
 
-def delayed_flag(m: Module, flag: ValueLike, cycles: int = 1) -> Value:
-    """A control bit, some cycles later. Reset drops the ones under way."""
-    if cycles == 0:
-        return flag
-    line = Signal(cycles, name="flags")
-    m.d.sync += line.eq(Cat(flag, line))
-    return line[-1]
+def flow(shape: ShapeLike) -> stream.Signature:
+    """A stream that cannot be held up. The schedule rules out any need to."""
+    return stream.Signature(shape, always_ready=True)
 
 
-def held(m: Module, value: ValueLike, strobe: Value, cycles: int, period: int) -> Value:
-    """`value` as it was at `strobe`, from `cycles` later until the next one is due.
-
-    Strobes must be `period` or more apart; the line then needs a register only every `period` cycles.
-    """
-    if period == 1:
-        return delayed(m, value, cycles)
-    while True:
-        register = Signal.like(value, name="held", reset_less=True)
-        with m.If(strobe):
-            m.d.sync += register.eq(value)
-        if cycles == 1:
-            return register
-        hop = min(period, cycles - 1)
-        value, strobe, cycles = register, delayed_flag(m, strobe, hop), cycles - hop
+def flags(*names: str) -> list[Signal]:
+    """Several bits at once. Amaranth cannot name the signals of a tuple assignment after their variables."""
+    return [Signal(name=name) for name in names]
 
 
-def counter(m: Module, length: int, advance: ValueLike, *, stride: int = 1) -> tuple[Value, Value]:
+def sources(value: ValueLike) -> list[Signal]:
+    """The signals that an expression reads. Amaranth has no public way to ask; if this one goes, elaboration fails."""
+    return list(Value.cast(value)._rhs_signals())
+
+
+def delayed(m: Module, value: ValueLike, *, name: str | None = None) -> Value:
+    """Data, a cycle later. The register has no reset, which saves logic and lets a DSP block absorb it."""
+    return _clocked(m, Signal.like(value, name=name, reset_less=True, src_loc_at=1), value)
+
+
+def delayed_flag(m: Module, flag: ValueLike) -> Value:
+    """A control bit, a cycle later. Reset drops it."""
+    return _clocked(m, Signal(src_loc_at=1), flag)
+
+
+def _clocked(m: Module, register: Value, value: ValueLike) -> Value:
+    """Like any signal, the register is named after the variable that takes it. Failing that, after what it reads."""
+    if (signal := Value.cast(register)).name.startswith("$"):
+        signal.name = "_".join([*(source.name for source in sources(value)[:2]), "q"])
+    m.d.sync += register.eq(value)
+    return register
+
+
+def counter(m: Module, name: str, length: int, advance: ValueLike, *, stride: int = 1) -> tuple[Value, Value]:
     """A count of 0, `stride`, ... that wraps after `length` values, and a registered flag on the last of them."""
     if length == 1:
         return C(0, 1), C(1)
-    count, last = Signal(range((length - 1) * stride + 1), name="count"), Signal()
+    count, last = Signal(range((length - 1) * stride + 1), name=name), Signal(name=f"last_{name}")
     with m.If(advance):
         m.d.sync += count.eq(Mux(last, 0, count + stride)), last.eq(count == (length - 2) * stride)
     return count, last
@@ -56,26 +53,6 @@ def counter(m: Module, length: int, advance: ValueLike, *, stride: int = 1) -> t
 
 def tree_latency(terms: int) -> int:
     return (terms - 1).bit_length()
-
-
-def tree_sum(m: Module, terms: Sequence[Value]) -> Value:
-    """The sum of `terms`, `tree_latency` cycles later."""
-    level = list(terms)
-    while len(level) > 1:
-        level = [delayed(m, sum(level[at + 1 : at + 2], level[at])) for at in range(0, len(level), 2)]
-    return level[0]
-
-
-def select_latency(options: int) -> int:
-    return 1 if options <= 4 else 2
-
-
-def tree_select(m: Module, options: Sequence[Value], index: Value) -> Value:
-    """`options[index]`, `select_latency` cycles later. Many options lie far apart, and are narrowed down first."""
-    if len(options) > 4:
-        options = [delayed(m, Array(options[at : at + 4])[index[:2]]) for at in range(0, len(options), 4)]
-        index = delayed(m, index[2:])
-    return delayed(m, Array(options)[index])
 
 
 def inverted_if(value: Value, condition: Value) -> Value:

@@ -14,9 +14,18 @@ from amaranth.lib import memory, wiring
 from amaranth.lib.wiring import In, Out
 
 from .pipeline import counter
+from .stage import Stage
 
 # iCE40 block RAM reads zero for some microseconds after configuration. This is 15 or more, up to 136 MHz.
 WARM_UP_CYCLES = 2048
+READ_LATENCY = 3  # of a RAM with a register on each side, as block RAM needs for speed
+
+
+def read_stages(issue: Stage) -> tuple[Stage, Stage, Stage]:
+    """After a read is issued: the RAM has the address, the RAM gives the word, and the word reaches its user."""
+    addressed = issue.then("addressed")
+    fetched = addressed.then("fetched")
+    return addressed, fetched, fetched.then("arrived").expect(READ_LATENCY, since=issue)
 
 
 def warmed_up(m: Module) -> Value:
@@ -41,13 +50,8 @@ class _Ram(wiring.Component):
             shape=self.width, depth=self.depth, init=self.init, attrs={"no_rw_check": 1}
         )
         reader, writer = cells.read_port(), cells.write_port(granularity=self.width // self.lanes)
-        m.d.comb += [
-            reader.addr.eq(read_address),
-            reader.en.eq(self.read),
-            writer.addr.eq(write_address),
-            writer.en.eq(self.write),
-            writer.data.eq(write_data),
-        ]
+        m.d.comb += reader.addr.eq(read_address), reader.en.eq(self.read)
+        m.d.comb += writer.addr.eq(write_address), writer.en.eq(self.write), writer.data.eq(write_data)
         return reader.data
 
 
@@ -78,6 +82,13 @@ class DualPortRam(_Ram):
         ports = {"read_address": In(range(depth)), "write_address": In(range(depth))}
         super().__init__(ports, depth, width, lanes, init)
 
+    def reads(self, address: Value, when: Any = 1) -> list[Any]:
+        """The assignments, for `m.d.comb`, that drive the read port."""
+        return [self.read.eq(when), self.read_address.eq(address)]
+
+    def writes(self, address: Value, data: Value, when: Value) -> list[Any]:
+        return [self.write.eq(when), self.write_address.eq(address), self.write_data.eq(data)]
+
     def elaborate(self, platform: Any) -> Any:
         if special := getattr(platform, "dual_port_ram", lambda ram: None)(self):
             return special
@@ -102,7 +113,7 @@ class Ring(wiring.Component):
         if self._depth <= 2:
             word = self.tail
             for _ in range(self._depth):
-                register = Signal(self._width, reset_less=True)
+                register = Signal(self._width, reset_less=True, name="word")
                 with m.If(self.advance):
                     m.d.sync += register.eq(word)
                 word = register
@@ -110,16 +121,10 @@ class Ring(wiring.Component):
             return m
 
         m.submodules.ram = ram = DualPortRam(depth=self._depth, width=self._width)
-        ahead, _ = counter(m, self._depth, self.advance)
+        ahead, _ = counter(m, "ahead", self._depth, self.advance)
         place = Signal.like(ahead, init=self._depth - 1)
         with m.If(self.advance):
             m.d.sync += place.eq(ahead)
-        m.d.comb += [
-            ram.read.eq(1),
-            ram.read_address.eq(Mux(self.advance, ahead, place)),
-            self.head.eq(ram.read_data),
-            ram.write.eq(self.advance),
-            ram.write_address.eq(place),
-            ram.write_data.eq(self.tail),
-        ]
+        m.d.comb += ram.reads(Mux(self.advance, ahead, place)), ram.writes(place, self.tail, self.advance)
+        m.d.comb += self.head.eq(ram.read_data)
         return m

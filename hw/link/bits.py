@@ -1,13 +1,12 @@
 """Frames a bit at a time, lowest first. The line is far slower than the clock, and this takes little logic."""
 
-from typing import Any
-
 from amaranth import Cat, Module, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.crc.catalog import CRC32_ISO_HDLC
 from amaranth.lib.wiring import In, Out
 
-from ..lib.pipeline import counter, delayed, delayed_flag
+from ..lib.pipeline import counter, delayed, delayed_flag, flags
+from ..lib.stage import Stage
 from .cobs import TOKEN
 from .protocol import CRC_BITS
 
@@ -18,31 +17,29 @@ class BitReader(wiring.Component):
     `crc_good`, three cycles after a bit is taken, says that the bits since `restart` end in their CRC.
     """
 
-    def __init__(self) -> None:
-        super().__init__(
-            {
-                "i": In(stream.Signature(TOKEN)),
-                "o": Out(stream.Signature(1)),
-                "ended": Out(1),
-                "next_frame": In(1),
-                "restart": In(1),
-                "crc_good": Out(1),
-            }
-        )
+    CRC_LATENCY = 2
 
-    def elaborate(self, platform: Any) -> Module:
+    def __init__(self) -> None:
+        ports = {
+            "i": In(stream.Signature(TOKEN)),
+            "o": Out(stream.Signature(1)),
+            "ended": Out(1),
+            "next_frame": In(1),
+            "restart": In(1),
+            "crc_good": Out(1),
+        }
+        super().__init__(ports)
+
+    def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.crc = crc = CRC32_ISO_HDLC(data_width=1).create()
-        taken, byte = self.o.valid & self.o.ready, Signal(8, reset_less=True)
-        _, last = counter(m, 8, taken)
-        m.d.comb += [
-            self.i.ready.eq(~self.o.valid & ~self.ended),
-            self.o.payload.eq(byte[0]),
-            crc.valid.eq(delayed_flag(m, taken)),
-            crc.data.eq(delayed(m, byte[0])),
-            crc.start.eq(delayed_flag(m, self.restart)),
-            self.crc_good.eq(delayed(m, crc.match_detected)),
-        ]
+        taken, byte = self.o.valid & self.o.ready, Signal(8, reset_less=True, name="byte")
+        _, last = counter(m, "bit", 8, taken)
+        fed = Stage(m, "taken", bit=byte[0]).flag(valid=taken, restart=self.restart).then("fed")
+        checked = fed.then("divided").then("checked", good=crc.match_detected).expect(self.CRC_LATENCY, since=fed)
+        m.d.comb += self.i.ready.eq(~self.o.valid & ~self.ended), self.o.payload.eq(byte[0])
+        m.d.comb += crc.valid.eq(fed.valid), crc.data.eq(fed.bit), crc.start.eq(fed.restart)
+        m.d.comb += self.crc_good.eq(checked.good)
         with m.If(self.i.ready):
             m.d.sync += byte.eq(self.i.payload.data)
             m.d.sync += self.o.valid.eq(self.i.valid & ~self.i.payload.end)
@@ -57,29 +54,28 @@ class BitReader(wiring.Component):
 class BitWriter(wiring.Component):
     """Takes a bit whenever `ready` and `put`. `seal`, on a byte boundary, adds the CRC and ends the frame.
 
-    `beat`, between frames, sends an empty one.
+    `heartbeat`, between frames, sends an empty one.
     """
 
     def __init__(self) -> None:
-        super().__init__(
-            {
-                "ready": Out(1),
-                "put": In(1),
-                "bit": In(1),
-                "aligned": Out(1, init=1),
-                "seal": In(1),
-                "beat": In(1),
-                "o": Out(stream.Signature(TOKEN)),
-            }
-        )
+        ports = {
+            "ready": Out(1),
+            "put": In(1),
+            "bit": In(1),
+            "aligned": Out(1, init=1),
+            "seal": In(1),
+            "heartbeat": In(1),
+            "o": Out(stream.Signature(TOKEN)),
+        }
+        super().__init__(ports)
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.crc = crc = CRC32_ISO_HDLC(data_width=1).create()
         token, free = self.o.payload, ~self.o.valid
-        shift, bit, checking = Signal(), Signal(), Signal()
-        _, byte_full = counter(m, 8, shift)
-        _, last_crc_bit = counter(m, CRC_BITS, checking)
+        shift, bit, checking = flags("shift", "bit", "checking")
+        _, byte_full = counter(m, "bit", 8, shift)
+        _, last_crc_bit = counter(m, "crc_bit", CRC_BITS, checking)
         m.d.comb += crc.valid.eq(delayed_flag(m, self.ready & self.put)), crc.data.eq(delayed(m, self.bit))
         with m.If(self.o.ready):
             m.d.sync += self.o.valid.eq(0)
@@ -92,7 +88,7 @@ class BitWriter(wiring.Component):
                 m.d.comb += self.ready.eq(free), shift.eq(free & self.put), bit.eq(self.bit)
                 with m.If(free & self.seal):
                     m.next = "crc"
-                with m.Elif(free & self.beat):
+                with m.Elif(free & self.heartbeat):
                     m.next = "end"
             with m.State("crc"):
                 m.d.comb += checking.eq(free), shift.eq(free), bit.eq(crc.crc[0])

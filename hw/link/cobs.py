@@ -1,12 +1,10 @@
 """Consistent overhead byte stuffing: frames in which zero occurs only as the delimiter."""
 
-from typing import Any
-
 from amaranth import Module, Mux, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..lib.pipeline import delayed
+from ..lib.pipeline import delayed, flags
 from ..lib.ram import DualPortRam
 from .queue import drain
 
@@ -20,9 +18,11 @@ class CobsDecoder(wiring.Component):
     def __init__(self) -> None:
         super().__init__({"i": In(stream.Signature(8)), "o": Out(stream.Signature(TOKEN))})
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         m = Module()
-        byte, left, zero_owed, inside = self.i.payload, Signal(8), Signal(), Signal()
+        byte = self.i.payload
+        left = Signal(8)
+        zero_owed, inside = flags("zero_owed", "inside")
         at_code = delayed(m, left == 0)
         resting = Signal()
         m.d.comb += self.i.ready.eq(~self.o.valid & ~resting)
@@ -53,12 +53,13 @@ class CobsEncoder(wiring.Component):
         self._depth = depth
         super().__init__({"i": In(stream.Signature(TOKEN)), "o": Out(stream.Signature(8))})
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.ring = ring = DualPortRam(depth=self._depth, width=8)
-        head, code_place = Signal(range(self._depth), init=1), Signal(range(self._depth))
+        head = Signal(range(self._depth), init=1)
+        code_place = Signal(range(self._depth))
         tail = drain(m, ring, code_place, self.o)
-        code, ending = Signal(8), Signal()
+        code, ending = Signal(8, name="code"), Signal(name="ending")
         # Counting in sixteenths of the ring is enough: one stays free, for what is written before `room` falls.
         room = delayed(m, (head[-4:] + 1)[:4] != tail[-4:])
 
@@ -78,7 +79,7 @@ class CobsEncoder(wiring.Component):
                 with m.If(code == 0xFF):
                     m.next = "close"
             with m.State("close"):
-                m.d.comb += ring.write.eq(1), ring.write_address.eq(code_place), ring.write_data.eq(code)
+                m.d.comb += ring.writes(code_place, code, when=1)
                 m.d.sync += code_place.eq(head), head.eq(head + 1), code.eq(~ending), ending.eq(0)
                 with m.If(~ending):
                     m.next = "take"

@@ -30,7 +30,7 @@ class SerialLink(wiring.Component):
         self.core, self.divisor, self._receive_bytes = core, divisor, receive_bytes
         super().__init__({"rx": In(1, init=1), "tx": Out(1, init=1), "busy": Out(1), "loaded": Out(1)})
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.core = core = self.core
         m.submodules.receiver = receiver = UartReceiver(self.divisor)
@@ -42,7 +42,8 @@ class SerialLink(wiring.Component):
         fixed = MAGIC + bytes([VERSION, len(describe(core.config))]) + self._receive_bytes.to_bytes(4, "little")
         identity = Cat(_constant(fixed), fingerprint, _constant(describe(core.config)))
         queue = ReceiveQueue(self._receive_bytes)
-        decoder, parser, encoder = CobsDecoder(), RequestParser(payload_bits(core.i)), CobsEncoder(TRANSMIT_BYTES)
+        decoder, encoder = CobsDecoder(), CobsEncoder(TRANSMIT_BYTES)
+        parser = RequestParser(payload_bits(core.i), payload_bits(core.command) - len(core.command.payload.argument))
         trailer = Cat(core.result.payload, C(0, -payload_bits(core.result) % 8), cycles, parser.status, C(0, 6))
         replier = ReplyWriter(item_bits=payload_bits(core.o), identity_bits=len(identity), trailer_bits=len(trailer))
 
@@ -91,7 +92,7 @@ class SerialLink(wiring.Component):
 
     def _break(self, m: Module, received: Any) -> Value:
         """A pulse for each zero that makes, or follows, a run of `BREAK_ZEROS`."""
-        zeros, arrived = Signal(range(BREAK_ZEROS)), received.valid
+        zeros, arrived = Signal(range(BREAK_ZEROS), name="zeros"), received.valid
         is_zero, enough = received.payload == 0, zeros == BREAK_ZEROS - 1
         with m.If(arrived):
             m.d.sync += zeros.eq(Mux(is_zero, zeros + ~enough, 0))

@@ -1,13 +1,12 @@
 """From a request frame to a core's `command` and `i`."""
 
-from typing import Any
-
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..lib.pipeline import bit_at, delayed, delayed_flag
-from ..shell.ports import COMMAND
+from ..lib.pipeline import bit_at, delayed
+from ..lib.stage import Stage
+from ..shell.ports import OP_BITS, command_layout
 from .bits import BitReader
 from .cobs import TOKEN
 from .protocol import CRC_BITS, HEADER, LinkOp, LinkStatus
@@ -21,35 +20,35 @@ class RequestParser(wiring.Component):
     abort a command whose frame ended early. `stored` asks for `header.argument` to become the fingerprint.
     """
 
-    def __init__(self, item_bits: int) -> None:
-        super().__init__(
-            {
-                "i": In(stream.Signature(TOKEN)),
-                "fingerprint": In(32),
-                "stored": Out(1),
-                "command": Out(stream.Signature(COMMAND)),
-                "items": Out(stream.Signature(item_bits)),
-                "core_busy": In(1),
-                "core_done": In(1),
-                "starved": Out(1),
-                "header": Out(HEADER),
-                "identify": Out(1),
-                "answering": Out(1),
-                "status_known": Out(1),
-                "status": Out(2),
-                "answered": In(1),
-            }
-        )
+    def __init__(self, item_bits: int, op_bits: int = OP_BITS) -> None:
+        self._op_bits = op_bits
+        ports = {
+            "i": In(stream.Signature(TOKEN)),
+            "fingerprint": In(32),
+            "stored": Out(1),
+            "command": Out(stream.Signature(command_layout(op_bits))),
+            "items": Out(stream.Signature(item_bits)),
+            "core_busy": In(1),
+            "core_done": In(1),
+            "starved": Out(1),
+            "header": Out(HEADER),
+            "identify": Out(1),
+            "answering": Out(1),
+            "status_known": Out(1),
+            "status": Out(2),
+            "answered": In(1),
+        }
+        super().__init__(ports)
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.reader = reader = BitReader()
         wiring.connect(m, wiring.flipped(self.i), reader.i)
         bits, header = reader.o, self.header
-        taken, stale, header_read = bits.valid & bits.ready, Signal(), Signal()
+        taken, stale, header_read = bits.valid & bits.ready, Signal(name="stale"), Signal(name="header_read")
 
         # Counts the header's bits, and later those after the last item: the padding and the CRC.
-        place, recount = Signal(8), Signal()
+        place, recount = Signal(8, name="place"), Signal(name="recount")
         with m.If(recount):
             m.d.sync += place.eq(0)
         with m.Elif(taken & ~place[-1]):
@@ -57,15 +56,15 @@ class RequestParser(wiring.Component):
         assert HEADER.size + CRC_BITS == 1 << (len(place) - 1)
 
         shifted = Signal(HEADER.size - 32, reset_less=True)  # the fingerprint is compared as it passes, not kept
-        m.d.comb += header.eq(shifted << 32), self.command.payload.eq(Cat(header.op[:4], header.argument))
-        for_core, identify, set_fingerprint = (
-            delayed(m, test)
-            for test in (header.op < 16, header.op == LinkOp.IDENTIFY, header.op == LinkOp.SET_FINGERPRINT)
-        )
+        m.d.comb += header.eq(shifted << 32)
+        m.d.comb += self.command.payload.eq(Cat(header.op[:OP_BITS], header.argument, header.op[OP_BITS:]))
+        for_core = delayed(m, header.op < 1 << self._op_bits)
+        identify = delayed(m, header.op == LinkOp.IDENTIFY)
+        set_fingerprint = delayed(m, header.op == LinkOp.SET_FINGERPRINT)
         intact = reader.crc_good & delayed(m, place[3:] == CRC_BITS >> 3)
-        wanted_bit = delayed(m, bit_at(self.fingerprint, place))
-        mismatch = delayed_flag(m, taken & (place[5:] == 0)) & (delayed(m, bits.payload) != wanted_bit)
-        header_checked, frame_checked = delayed_flag(m, header_read, 2), delayed_flag(m, reader.ended, 2)
+        read = Stage(m, "read", wanted=bit_at(self.fingerprint, place), bit=bits.payload)
+        read.flag(in_fingerprint=taken & (place[5:] == 0), header=header_read, frame=reader.ended)
+        compared, checked = read.then("compared"), read.then("checked", reader.CRC_LATENCY)
 
         with m.FSM():
             with m.State("recover"):
@@ -77,13 +76,13 @@ class RequestParser(wiring.Component):
                 m.d.comb += bits.ready.eq(~place[-1])
                 with m.If(taken & (place[5:7] != 3)):
                     m.d.sync += shifted.eq(Cat(shifted[1:], bits.payload))
-                with m.If(mismatch):
+                with m.If(compared.in_fingerprint & (compared.bit != compared.wanted)):
                     m.d.sync += stale.eq(1)
                 with m.If(place[-1] | reader.ended):
                     m.d.comb += header_read.eq(1)
                     m.next = "check"
             with m.State("check"):
-                with m.If(header_checked):
+                with m.If(checked.header):
                     m.d.comb += recount.eq(1), reader.restart.eq(1)
                     m.d.sync += self.status.eq(LinkStatus.OK), self.answering.eq(1)
                     m.next = "skip"
@@ -109,7 +108,7 @@ class RequestParser(wiring.Component):
                     m.next = "skip"
             with m.State("skip"):
                 m.d.comb += bits.ready.eq(1)
-                with m.If(frame_checked):
+                with m.If(checked.frame):
                     with m.If(~intact & (self.status == LinkStatus.OK)):
                         m.d.sync += self.status.eq(LinkStatus.CORRUPT)
                     m.next = "answer"
@@ -123,7 +122,7 @@ class RequestParser(wiring.Component):
         return m
 
     def _gather_item(self, m: Module, taken: Value, bit: Value) -> None:
-        place, item = Signal(5, init=1), self.items.payload
+        place, item = Signal(5, init=1, name="place"), self.items.payload
         full = place == self.header.item_bits[:5]
         with m.If(self.items.ready):
             m.d.sync += self.items.valid.eq(0)

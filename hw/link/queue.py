@@ -6,14 +6,14 @@ from amaranth import Module, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..lib.pipeline import delayed
+from ..lib.pipeline import delayed, flow
 from ..lib.ram import DualPortRam
 
 
 def drain(m: Module, ring: DualPortRam, end: Value, o: Any) -> Value:
     """Give `o` the ring's bytes up to `end`, one every three cycles at most. Gives the place of the next."""
-    tail, waiting, fetched = Signal.like(end, name="tail"), Signal(), Signal()
-    m.d.comb += ring.read.eq(waiting & ~fetched & ~o.valid), ring.read_address.eq(tail)
+    tail, waiting, fetched = Signal.like(end, name="tail"), Signal(name="waiting"), Signal(name="fetched")
+    m.d.comb += ring.reads(tail, waiting & ~fetched & ~o.valid)
     m.d.comb += o.payload.eq(delayed(m, ring.read_data))  # a RAM's own output is too slow to decode
     m.d.sync += waiting.eq(tail != end), fetched.eq(ring.read), o.valid.eq(fetched | (o.valid & ~o.ready))
     with m.If(ring.read):
@@ -28,13 +28,13 @@ class ReceiveQueue(wiring.Component):
         if depth & (depth - 1):
             raise ValueError(f"depth must be a power of two, not {depth}")
         self._depth = depth
-        super().__init__({"i": In(stream.Signature(8, always_ready=True)), "o": Out(stream.Signature(8))})
+        super().__init__({"i": In(flow(8)), "o": Out(stream.Signature(8))})
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.ring = ring = DualPortRam(depth=self._depth, width=8)
         head = Signal(range(self._depth))
-        m.d.comb += ring.write.eq(self.i.valid), ring.write_address.eq(head), ring.write_data.eq(self.i.payload)
+        m.d.comb += ring.writes(head, self.i.payload, self.i.valid)
         with m.If(self.i.valid):
             m.d.sync += head.eq(head + 1)
         drain(m, ring, head, self.o)

@@ -1,15 +1,15 @@
 """A UART: eight data bits, no parity, one stop bit. A bit lasts `divisor` cycles."""
 
-from typing import Any
-
 from amaranth import Cat, Module, Signal, Value
 from amaranth.lib import cdc, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from ..lib.pipeline import flags, flow
+
 
 def _bit_clock(m: Module, divisor: int, idle: Value, first: int) -> Value:
     """A pulse `first` cycles after `idle` falls, and every `divisor` cycles from then on."""
-    timer, tick = Signal(range(divisor)), Signal()
+    timer, tick = Signal(range(divisor), name="timer"), Signal(name="tick")
     m.d.sync += timer.eq(timer - 1), tick.eq((timer == 1) & ~idle)
     with m.If(idle):
         m.d.sync += timer.eq(first - 1)
@@ -25,11 +25,11 @@ class UartReceiver(wiring.Component):
         if divisor < 4:
             raise ValueError(f"a UART needs 4 or more cycles a bit, not {divisor}")
         self._divisor = divisor
-        super().__init__({"rx": In(1, init=1), "o": Out(stream.Signature(8, always_ready=True))})
+        super().__init__({"rx": In(1, init=1), "o": Out(flow(8))})
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         m = Module()
-        line, busy = Signal(), Signal()
+        line, busy = flags("line", "busy")
         m.submodules.synchronizer = cdc.FFSynchronizer(self.rx, line, init=1)
         tick = _bit_clock(m, self._divisor, ~busy, self._divisor // 2)
         place = Signal(range(10))  # the start bit, eight of data, the stop bit
@@ -51,10 +51,10 @@ class UartTransmitter(wiring.Component):
         self._divisor = divisor
         super().__init__({"i": In(stream.Signature(8)), "tx": Out(1, init=1)})
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         m = Module()
         tick = _bit_clock(m, self._divisor, Value.cast(False), self._divisor)
-        bits, empty = Signal(9), Signal()  # the stop bit is the last one to leave
+        bits, empty = Signal(9, name="bits"), Signal(name="empty")
         m.d.sync += empty.eq(bits == 0)
         m.d.comb += self.i.ready.eq(tick & empty)
         with m.If(self.i.ready & self.i.valid):

@@ -1,14 +1,12 @@
 """The image memory's commands and result (docs/core.md)."""
 
-from enum import IntEnum
-
-from amaranth.lib import data, wiring
+from amaranth.lib import data
 
 from ...model.config import MemoryConfig
-from ..shell.ports import core_ports
+from ..shell.commands import CommandSet, IntEnum, StatusCode
 
 
-class Op(IntEnum):
+class Op(IntEnum, shape=4):
     RECALL = 0
     STORE = 1
     LEARN = 2
@@ -23,7 +21,7 @@ class Op(IntEnum):
     SET_THRESHOLD = 11
 
 
-RESULT = data.StructLayout({"status": 3, "found": 1, "index": 12, "count": 16, "lead": 31, "accepted": 1})
+RESULT = data.StructLayout({"status": StatusCode, "found": 1, "index": 12, "count": 16, "lead": 31, "accepted": 1})
 
 # The argument of READ_WEIGHTS. Reading runs from `piece` to the plane's end, unless that one is wanted `alone`.
 TABLE_PART = data.StructLayout({"plane": 8, "alone": 1, "piece": 23})
@@ -42,14 +40,12 @@ def pieces(config: MemoryConfig) -> int:
     return -(-config.words // piece_words(config))
 
 
-def input_bits(config: MemoryConfig) -> int:
+def memory_commands(config: MemoryConfig) -> CommandSet:
     """An item on `i` is a level with an `unknown` bit above it, or an entry of the weight table."""
-    return max(config.planes + 1, config.entry_bits)
-
-
-def output_bits(config: MemoryConfig) -> int:
-    return max(config.planes, config.entry_bits, config.state_bits)
-
-
-def memory_ports(config: MemoryConfig) -> dict[str, wiring.Member]:
-    return core_ports(input_bits(config), output_bits(config), RESULT)
+    return CommandSet(
+        ops=Op,
+        jobs=(Op.RECALL, Op.STORE, Op.LEARN, Op.READ_WEIGHTS, Op.WRITE_WEIGHTS, Op.READ_STATE),
+        input_bits=max(config.planes + 1, config.entry_bits),
+        output_bits=max(config.planes, config.entry_bits, config.state_bits),
+        result=RESULT,
+    )

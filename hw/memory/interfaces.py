@@ -9,6 +9,7 @@ from amaranth.lib.wiring import In, Out
 from ...model.arrays import Array
 from ...model.config import MemoryConfig
 from ...model.weights import Weights
+from ..lib.pipeline import flow
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,26 +68,21 @@ def table_port(config: MemoryConfig) -> wiring.Signature:
     )
 
 
-def sweep_port(config: MemoryConfig) -> wiring.Signature:
-    """An engine's side of one pass over the pixels.
+def step_ports(config: MemoryConfig) -> dict[str, wiring.Member]:
+    """Takes every pixel's `states`, in order, and gives each back: as it was while `loading`, or else one step on."""
+    states = {"states": In(stream.Signature(states_layout(config))), "updated": Out(flow(states_layout(config)))}
+    return {"active": In(1), "loading": In(1), **states, "changed": Out(config.planes)}
 
-    It takes every pixel's `states`, in order, and gives each back as `updated`: as it was while `loading`, and
-    otherwise one step on. Then `closed` pulses, with what the new state is found to be.
-    """
-    return wiring.Signature(
-        {
-            "active": In(1),
-            "loading": In(1),
-            "states": In(stream.Signature(states_layout(config))),
-            "updated": Out(stream.Signature(states_layout(config), always_ready=True)),
-            "changed": Out(config.planes),
-            "closed": Out(1),
-            "on_pattern": Out(config.layers),
-            "found": Out(1),
-            "index": Out(range(config.capacity)),
-            "lead": Out(config.overlap_bits + config.planes.bit_length()),
-        }
-    )
+
+def finding_ports(config: MemoryConfig) -> dict[str, wiring.Member]:
+    """After a sweep, `closed` pulses. The rest say which layers lie on a stored pattern, and whether all on one."""
+    image = {"index": Out(range(config.capacity)), "lead": Out(config.overlap_bits + config.planes.bit_length())}
+    return {"closed": Out(1), "on_pattern": Out(config.layers), "found": Out(1), **image}
+
+
+def sweep_port(config: MemoryConfig) -> wiring.Signature:
+    """An engine's side of one pass over the pixels."""
+    return wiring.Signature(step_ports(config) | finding_ports(config))
 
 
 def engine_ports(config: MemoryConfig, table_users: int) -> dict[str, wiring.Member]:

@@ -1,7 +1,5 @@
 """Counting a row's learning iterations."""
 
-from typing import Any
-
 from amaranth import Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
@@ -18,9 +16,9 @@ class IterationCounter(wiring.Component):
             {"limit": In(16), "restart": In(1), "advance": In(1), "next_is_limit": Out(1), "most": Out(16)}
         )
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         m = Module()
-        coming, record = Signal(16, init=1), Signal()
+        coming, record = Signal(16, init=1, name="coming"), Signal(name="record")
         m.d.sync += self.next_is_limit.eq(coming == self.limit), record.eq(coming > self.most)
         with m.If(self.restart):
             m.d.sync += coming.eq(1)

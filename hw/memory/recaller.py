@@ -1,13 +1,11 @@
 """The control of recall, for either engine: pixels in, steps until the state settles, pixels out."""
 
-from typing import Any
-
 from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ...model.config import MemoryConfig
-from ..lib.pipeline import counter, delayed
+from ..lib.pipeline import counter, delayed, flags, flow
 from ..lib.ram import DualPortRam
 from .gray import gray_code, gray_decode
 from .interfaces import job, settings_layout, states_layout, sweep_port
@@ -19,30 +17,22 @@ class StateMemory(wiring.Component):
     def __init__(self, config: MemoryConfig) -> None:
         self._config = config
         layout = states_layout(config)
-        super().__init__(
-            {
-                "i": In(stream.Signature(layout, always_ready=True)),
-                "play": In(1),
-                "o": Out(stream.Signature(layout)),
-                "last": Out(1),
-            }
-        )
+        super().__init__({"i": In(flow(layout)), "play": In(1), "o": Out(stream.Signature(layout)), "last": Out(1)})
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         m = Module()
         pixels = self._config.pixels
         m.submodules.ram = ram = DualPortRam(depth=pixels, width=states_layout(self._config).size)
-        write_address, _ = counter(m, pixels, self.i.valid)
-        m.d.comb += ram.write.eq(self.i.valid), ram.write_address.eq(write_address)
-        m.d.comb += ram.write_data.eq(self.i.payload)
+        write_address, _ = counter(m, "write_address", pixels, self.i.valid)
+        m.d.comb += ram.writes(write_address, self.i.payload, self.i.valid)
 
-        playing, fetched, fetched_last = Signal(), Signal(), Signal()
-        flow = self.o.ready | ~self.o.valid
-        read_address, last = counter(m, pixels, ram.read)
-        m.d.comb += ram.read.eq((playing | self.play) & flow), ram.read_address.eq(read_address)
+        playing, fetched, fetched_last = flags("playing", "fetched", "fetched_last")
+        flowing = self.o.ready | ~self.o.valid
+        read_address, last = counter(m, "read_address", pixels, ram.read)
+        m.d.comb += ram.reads(read_address, (playing | self.play) & flowing)
         states = Signal.like(self.o.payload, reset_less=True)  # RAM outputs are slow, so a register follows
         m.d.comb += self.o.payload.eq(states)
-        with m.If(flow):
+        with m.If(flowing):
             m.d.sync += playing.eq(ram.read & ~last), fetched.eq(ram.read), fetched_last.eq(last)
             m.d.sync += self.o.valid.eq(fetched), self.last.eq(fetched_last), states.eq(ram.read_data)
         return m
@@ -53,17 +43,16 @@ class Recaller(wiring.Component):
 
     def __init__(self, config: MemoryConfig) -> None:
         self._config = config
-        super().__init__(
-            {
-                "settings": In(settings_layout(config)),
-                "recall": Out(job(pixels=In(stream.Signature(config.planes + 1)), settled=Out(1), steps=Out(16))),
-                "dump": Out(job()),
-                "o": Out(stream.Signature(max(config.planes, config.state_bits))),
-                "sweep": In(sweep_port(config)),
-            }
-        )
+        ports = {
+            "settings": In(settings_layout(config)),
+            "recall": Out(job(pixels=In(stream.Signature(config.planes + 1)), settled=Out(1), steps=Out(16))),
+            "dump": Out(job()),
+            "o": Out(stream.Signature(max(config.planes, config.state_bits))),
+            "sweep": In(sweep_port(config)),
+        }
+        super().__init__(ports)
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         m = Module()
         config, sweep, pixels = self._config, self.sweep, self.recall.pixels
         m.submodules.memory = memory = StateMemory(config)
@@ -79,22 +68,17 @@ class Recaller(wiring.Component):
         moving_layers = moving.any() if config.coupled else moving
         settled = (~moving_layers | Mux(self.settings.proven, sweep.on_pattern, 0)).all()
 
-        _, last_pixel = counter(m, config.pixels, pixels.valid & pixels.ready)
-        taking, giving = Signal(), Signal()
-        stepped, sweeps_left = Signal(), Signal(16, reset_less=True)
+        _, last_pixel = counter(m, "pixel", config.pixels, pixels.valid & pixels.ready)
+        taking, giving = flags("taking", "giving")
+        stepped, sweeps_left = Signal(name="stepped"), Signal(16, reset_less=True, name="sweeps_left")
         out_of_sweeps = delayed(m, sweeps_left == 0)
+        dumped = states[self.settings.argument[: (config.planes - 1).bit_length()]].as_unsigned()
         level = gray_decode(Cat(~state[-1] & state.any() for state in states))
         m.d.comb += [
             sweep.active.eq(self.recall.run),
             sweep.loading.eq(~stepped),
             sweep.states.payload.eq(Mux(stepped, states, self._start(pixels.payload))),
-            self.o.payload.eq(
-                Mux(
-                    self.dump.run,
-                    states[self.settings.argument[: (config.planes - 1).bit_length()]].as_unsigned(),
-                    level,
-                )
-            ),
+            self.o.payload.eq(Mux(self.dump.run, dumped, level)),
             sweep.states.valid.eq((taking & pixels.valid) | (memory.o.valid & ~giving)),
             pixels.ready.eq(taking & sweep.states.ready),
             self.o.valid.eq(memory.o.valid & giving),

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import reduce
 from operator import or_
-from typing import Any
 
 import numpy as np
 from amaranth import Cat, Module, Mux, Signal, Value
@@ -12,12 +11,11 @@ from amaranth.lib.wiring import In, Out
 
 from ...model.arrays import Array
 from ...model.config import MemoryConfig
-from ..lib.pipeline import counter, delayed, delayed_flag
-from ..lib.ram import SinglePortRam
+from ..lib.pipeline import counter, delayed, flags
+from ..lib.ram import SinglePortRam, read_stages
+from ..lib.stage import Stage
 from .commands import TABLE_PART, piece_words, pieces
 from .interfaces import Preload, job, table_port
-
-READ_LATENCY = 3
 
 
 def pack_words(entries: Array, bits: int) -> list[int]:
@@ -33,7 +31,7 @@ class Table(wiring.Component):
         self._config, self._preload = config, preload
         super().__init__({"users": In(table_port(config)).array(users)})
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         m = Module()
         config = self._config
 
@@ -51,14 +49,19 @@ class Table(wiring.Component):
             m.submodules[f"plane{plane}"] = ram = SinglePortRam(
                 depth=config.words, width=config.lanes * config.entry_bits, lanes=lanes, init=init
             )
-            m.d.comb += [
-                ram.read.eq(delayed(m, chosen([user.read[plane] for user in self.users]))),
-                ram.write.eq(delayed(m, Mux(chosen([user.write[plane] for user in self.users]), mask, 0))),
-                ram.address.eq(delayed(m, chosen([user.address[plane] for user in self.users]))),
-                ram.write_data.eq(delayed(m, reduce(or_, (user.data[plane] for user in self.users)))),
-            ]
-            word = delayed(m, ram.read_data)
-            m.d.comb += [user.word[plane].eq(word) for user in self.users]
+            issue = Stage(
+                m,
+                f"issue{plane}",
+                read=chosen([user.read[plane] for user in self.users]),
+                write=Mux(chosen([user.write[plane] for user in self.users]), mask, 0),
+                address=chosen([user.address[plane] for user in self.users]),
+                data=reduce(or_, (user.data[plane] for user in self.users)),
+            )
+            addressed, fetched, arrived = read_stages(issue)
+            m.d.comb += ram.read.eq(addressed.read), ram.write.eq(addressed.write)
+            m.d.comb += ram.address.eq(addressed.address), ram.write_data.eq(addressed.data)
+            fetched.put(word=ram.read_data)
+            m.d.comb += [user.word[plane].eq(arrived.word) for user in self.users]
         return m
 
 
@@ -68,22 +71,22 @@ class Porter(wiring.Component):
     def __init__(self, config: MemoryConfig) -> None:
         self._config = config
         entries = stream.Signature(config.entry_bits)
-        super().__init__(
-            {
-                "part": In(TABLE_PART),
-                "read": Out(job(entries=Out(entries))),
-                "write": Out(job(entries=In(entries))),
-                "table": Out(table_port(config)),
-            }
-        )
+        ports = {
+            "part": In(TABLE_PART),
+            "read": Out(job(entries=Out(entries))),
+            "write": Out(job(entries=In(entries))),
+            "table": Out(table_port(config)),
+        }
+        super().__init__(ports)
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         m = Module()
         config, table, i, o = self._config, self.table, self.write.entries, self.read.entries
         word = Signal(config.lanes * config.entry_bits)
-        moved, accessed, finished = Signal(), Signal(), Signal()
-        _, last_lane = counter(m, config.lanes, moved)
-        address, plane = Signal(range(config.words)), self.part.plane[: (config.planes - 1).bit_length()]
+        moved, accessed, finished = flags("moved", "accessed", "finished")
+        _, last_lane = counter(m, "lane", config.lanes, moved)
+        address = Signal(range(config.words))
+        plane = self.part.plane[: (config.planes - 1).bit_length()]
         first_word, last_word = self._bounds(m, address)
         selected = delayed(m, 1 << plane)
 
@@ -96,7 +99,7 @@ class Porter(wiring.Component):
             m.d.sync += address.eq(address + 1), finished.eq(last_word)
 
         fetch = Signal()
-        arrived = delayed_flag(m, fetch, READ_LATENCY)
+        *_, arrived = read_stages(Stage(m, "issue").flag(valid=fetch))
         with m.FSM():
             with m.State("idle"):
                 m.d.sync += address.eq(first_word)
@@ -118,8 +121,8 @@ class Porter(wiring.Component):
                 m.next = "wait"
             with m.State("wait"):
                 m.d.sync += word.eq(Cat(table.word).word_select(plane, len(word)))
-                m.d.comb += accessed.eq(arrived)
-                with m.If(arrived):
+                m.d.comb += accessed.eq(arrived.valid)
+                with m.If(arrived.valid):
                     m.next = "give"
             with m.State("give"):
                 m.d.comb += o.valid.eq(1)

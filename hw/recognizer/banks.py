@@ -2,29 +2,31 @@
 
 from functools import reduce
 from operator import or_
-from typing import Any
 
 import numpy as np
-from amaranth import C, Cat, Module, Mux, Signal, Value
-from amaranth.lib import wiring
+from amaranth import C, Cat, Module, Mux, Signal
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from ...model.recognizer.coding import symbol_overlaps
 from ...model.recognizer.config import Encoding, RecognizerConfig
-from ..lib.pipeline import delayed, delayed_flag, tree_sum
+from ..lib.pipeline import flow
 from ..lib.ram import SinglePortRam
-from .streams import beat_layout, flow
+from ..lib.stage import Stage, tree_sum
+from .streams import beat_layout
 from .timing import bank_latency
 
 
-def overlap(m: Module, probe: Value, stored: Value, encoding: Encoding) -> Value:
-    """The ones that two symbols share, two cycles later. Only their levels and the turn between count."""
-    turn_bits = encoding.orientations.bit_length() - 1
+def overlaps(stage: Stage, encoding: Encoding) -> Stage:
+    """The `ones` that each symbol of `probe` shares with `stored`. Only their levels and the angle between count."""
+    angle_bits = encoding.orientations.bit_length() - 1
     spare = (1 << encoding.symbol_bits) - encoding.symbols
     table = np.pad(symbol_overlaps(encoding), (0, spare))[:: encoding.orientations].reshape(-1).tolist()
-    key = delayed(m, Cat((stored - probe)[:turn_bits], stored[turn_bits:], probe[turn_bits:]))
-    planes = (sum((ones >> bit & 1) << at for at, ones in enumerate(table)) for bit in range(max(table).bit_length()))
-    return delayed(m, Cat(C(plane, len(table)).bit_select(key, 1) for plane in planes))
+    planes = [sum((ones >> bit & 1) << at for at, ones in enumerate(table)) for bit in range(max(table).bit_length())]
+    pairs = zip(stage.probe, stage.stored, strict=True)
+    keyed = stage.then("keyed", keys=[Cat((b - a)[:angle_bits], b[angle_bits:], a[angle_bits:]) for a, b in pairs])
+    ones = [Cat(C(plane, len(table)).bit_select(key, 1) for plane in planes) for key in keyed.keys]
+    return keyed.then("looked_up", ones=ones)
 
 
 class Bank(wiring.Component):
@@ -39,29 +41,28 @@ class Bank(wiring.Component):
         beats = flow(beat_layout(config))
         super().__init__({"i": In(beats), "o": Out(beats), "scores": Out(flow(range(config.ones + 1)))})
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         m = Module()
-        config, coming, beat = self._config, self.i.payload, self.o.payload
-        m.d.comb += beat.eq(delayed(m, coming)), self.o.valid.eq(delayed_flag(m, self.i.valid))
+        config, beat = self._config, self.i.payload
+        symbols = data.ArrayLayout(config.symbol_bits, config.lanes)
+        coming = Stage(m, "coming", beat=beat).flag(valid=self.i.valid, read=self.i.valid & ~beat.write)
+        addressed = coming.flag(write=self.i.valid & beat.write & (beat.bank == self._number)).then("addressed")
+        beat = addressed.beat
         m.submodules.ram = ram = SinglePortRam(depth=config.depth, width=config.word_bits)
-        m.d.comb += [
-            ram.address.eq(beat.address),
-            ram.write_data.eq(beat.word),
-            ram.write.eq(delayed_flag(m, self.i.valid & coming.write & (coming.bank == self._number))),
-            ram.read.eq(delayed_flag(m, self.i.valid & ~coming.write)),
-        ]
+        m.d.comb += self.o.payload.eq(beat), self.o.valid.eq(addressed.valid), ram.address.eq(beat.address)
+        m.d.comb += ram.write_data.eq(beat.word), ram.write.eq(addressed.write), ram.read.eq(addressed.read)
 
-        # These delays of the word are the next banks' own registers, and synthesis merges them.
-        words = (delayed(m, beat.word, 2), delayed(m, ram.read_data))
-        lanes = ([word.word_select(lane, config.symbol_bits) for word in words] for lane in range(config.lanes))
-        shared = tree_sum(m, [overlap(m, probe, stored, config) for probe, stored in lanes])
+        # The registers that carry the probe are the next banks' own, and synthesis merges them.
+        addressed.put(probe=symbols(beat.word), last=beat.last)
+        addressed.flag(scores=addressed.read & beat.last & (beat.bank >= self._number))
+        looked_up = overlaps(addressed.then("fetched").put(stored=symbols(ram.read_data)).then("arrived"), config)
+        added = tree_sum(looked_up, "added", looked_up.ones)
 
-        before_sum = bank_latency(config) - 3
-        scoring, last = delayed_flag(m, ram.read, before_sum), delayed(m, beat.last, before_sum)
-        total, goes_on = Signal.like(self.scores.payload, reset_less=True), delayed_flag(m, scoring & ~last)
-        m.d.sync += total.eq(Mux(goes_on, total, 0) + shared)
-        scored = delayed_flag(m, ram.read & beat.last & (beat.bank >= self._number), before_sum + 1)
-        m.d.sync += self.scores.valid.eq(scored), self.scores.payload.eq(Mux(scored, total, 0))
+        summed = added.flag(goes_on=added.read & ~added.last).then("summed")
+        total = Signal.like(self.scores.payload, reset_less=True)
+        m.d.sync += total.eq(Mux(summed.goes_on, total, 0) + added.total)
+        m.d.sync += self.scores.payload.eq(Mux(summed.scores, total, 0))
+        m.d.comb += self.scores.valid.eq(summed.then("scored").expect(bank_latency(config)).scores)
         return m
 
 
@@ -72,7 +73,7 @@ class Banks(wiring.Component):
         self._config = config
         super().__init__({"i": In(flow(beat_layout(config))), "scores": Out(flow(range(config.ones + 1)))})
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         m = Module()
         banks = [Bank(self._config, number) for number in range(self._config.banks)]
         source = wiring.flipped(self.i)

@@ -1,16 +1,15 @@
 """Equation (10): the winner of each hypercolumn, and the choice of the strongest."""
 
-from typing import Any
-
 from amaranth import Cat, EnableInserter, Module, Mux, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ...model.recognizer.coding import scatter
 from ...model.recognizer.config import ACTIVITY_BITS, Encoding
-from ..lib.pipeline import counter, delayed, delayed_flag
+from ..lib.pipeline import counter, delayed, delayed_flag, flow
 from ..lib.ram import DualPortRam
-from .streams import ACTIVITY, flow, winner_layout
+from ..lib.stage import Stage
+from .streams import ACTIVITY, winner_layout
 from .timing import pass_cycles
 
 
@@ -21,14 +20,14 @@ class Winner(wiring.Component):
         self._encoding = encoding
         super().__init__({"i": In(flow(ACTIVITY)), "o": Out(flow(winner_layout(encoding)))})
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         m = Module()
-        valid, best = delayed_flag(m, self.i.valid), self.o.payload
-        amplitude, negative = delayed(m, abs(self.i.payload)), delayed(m, self.i.payload < 0)
-        cell, last = counter(m, self._encoding.filters, valid)
-        with m.If(valid & ((cell == 0) | (amplitude > best.amplitude))):
-            m.d.sync += best.amplitude.eq(amplitude), best.orientation.eq(Cat(cell, negative))
-        m.d.sync += self.o.valid.eq(valid & last)
+        given = Stage(m, "given", amplitude=abs(self.i.payload), negative=self.i.payload < 0).flag(valid=self.i.valid)
+        split, best = given.then("split"), self.o.payload
+        cell, last = counter(m, "cell", self._encoding.filters, split.valid)
+        with m.If(split.valid & ((cell == 0) | (split.amplitude > best.amplitude))):
+            m.d.sync += best.amplitude.eq(split.amplitude), best.orientation.eq(Cat(cell, split.negative))
+        m.d.sync += self.o.valid.eq(split.valid & last)
         return m
 
 
@@ -43,9 +42,9 @@ class Cut(wiring.Component):
         self._quota, self._total = quota, total
         super().__init__({"i": In(flow(ACTIVITY_BITS)), "bit": In(ACTIVITY_BITS), "decide": In(1), "chosen": Out(1)})
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         m = Module()
-        threshold, reached = Signal(ACTIVITY_BITS), Signal(range(self._total + 1))
+        threshold, reached = Signal(ACTIVITY_BITS, name="threshold"), Signal(range(self._total + 1), name="reached")
         ties_left = Signal(range(self._quota + 1), init=self._quota)
         trial, last_pass = delayed(m, threshold | self.bit), delayed(m, self.bit == 0)
         above = delayed_flag(m, self.i.valid & (self.i.payload > trial))
@@ -71,40 +70,39 @@ class _Passes(wiring.Component):
 
     def __init__(self, encoding: Encoding) -> None:
         self._encoding = encoding
-        super().__init__(
-            {
-                "start": In(1),
-                "read": Out(1),
-                "address": Out(range(encoding.hypercolumns)),
-                "stored": In(winner_layout(encoding)),
-                "o": Out(flow(encoding.symbol_bits)),
-                "done": Out(1),
-            }
-        )
+        ports = {
+            "start": In(1),
+            "read": Out(1),
+            "address": Out(range(encoding.hypercolumns)),
+            "stored": In(winner_layout(encoding)),
+            "o": Out(flow(encoding.symbol_bits)),
+            "done": Out(1),
+        }
+        super().__init__(ports)
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         m = Module()
-        encoding, running, bit = self._encoding, Signal(), Signal(ACTIVITY_BITS)
-        place, pass_done = counter(m, pass_cycles(encoding), running)
+        encoding, running, bit = self._encoding, Signal(name="running"), Signal(ACTIVITY_BITS, name="bit")
+        place, pass_done = counter(m, "place", pass_cycles(encoding), running)
         with m.If(self.start):
             m.d.sync += running.eq(1), bit.eq(1 << (ACTIVITY_BITS - 1))
         with m.If(pass_done):
             m.d.sync += running.eq(bit != 0), bit.eq(bit >> 1)
-        m.d.comb += [
-            self.read.eq(running & (place < encoding.hypercolumns)),
-            self.address.eq(place),
-            self.done.eq(pass_done & (bit == 0)),
-        ]
+        m.d.comb += self.read.eq(running & (place < encoding.hypercolumns)), self.address.eq(place)
+        m.d.comb += self.done.eq(pass_done & (bit == 0))
 
-        valid, amplitude = delayed_flag(m, self.read, 2), delayed(m, self.stored.amplitude)
+        fetched = Stage(m, "issue").flag(valid=self.read).then("fetched")
+        arrived = fetched.then("arrived", amplitude=self.stored.amplitude, orientation=self.stored.orientation)
+        chosen = arrived.then("chosen")
+        chosen.then("given").expect(pass_cycles(encoding) - encoding.hypercolumns)
         cuts = [Cut(quota, encoding.hypercolumns) for quota in encoding.quotas]
-        m.submodules += cuts
-        for cut in cuts:
-            m.d.comb += cut.i.valid.eq(valid), cut.i.payload.eq(amplitude)
+        for level, cut in enumerate(cuts):
+            m.submodules[f"cut{level}"] = cut
+            m.d.comb += cut.i.valid.eq(arrived.valid), cut.i.payload.eq(arrived.amplitude)
             m.d.comb += cut.bit.eq(bit), cut.decide.eq(pass_done)
-        symbol = Cat(delayed(m, self.stored.orientation, 2), sum(cut.chosen for cut in cuts))
+        symbol = Cat(chosen.orientation, sum(cut.chosen for cut in cuts))
         m.d.sync += self.o.payload.eq(Mux(cuts[0].chosen, symbol, 0))
-        m.d.sync += self.o.valid.eq(delayed_flag(m, valid) & (bit == 0))
+        m.d.sync += self.o.valid.eq(chosen.valid & (bit == 0))
         return m
 
 
@@ -117,25 +115,17 @@ class Coder(wiring.Component):
             {"i": In(flow(winner_layout(encoding))), "o": Out(stream.Signature(encoding.symbol_bits)), "done": Out(1)}
         )
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         m = Module()
         encoding, moving = self._encoding, self.o.ready | ~self.o.valid
         m.submodules.winners = ram = DualPortRam(depth=encoding.hypercolumns, width=winner_layout(encoding).size)
         passes = _Passes(encoding)
         m.submodules.passes = EnableInserter(moving)(passes)
-        place, last = counter(m, encoding.hypercolumns, self.i.valid)
+        place, last = counter(m, "place", encoding.hypercolumns, self.i.valid)
         winner, scattered = self.i.payload, scatter(place)
         orientation = Mux(winner.amplitude == 0, scattered, winner.orientation)[: len(winner.orientation)]
-        m.d.comb += [
-            ram.write.eq(self.i.valid),
-            ram.write_address.eq(place),
-            ram.write_data.eq(Cat(orientation, winner.amplitude)),
-            ram.read.eq(passes.read & moving),
-            ram.read_address.eq(passes.address),
-            passes.start.eq(self.i.valid & last),
-            passes.stored.eq(ram.read_data),
-            self.o.valid.eq(passes.o.valid),
-            self.o.payload.eq(passes.o.payload),
-            self.done.eq(passes.done & moving),
-        ]
+        m.d.comb += ram.writes(place, Cat(orientation, winner.amplitude), self.i.valid)
+        m.d.comb += ram.reads(passes.address, passes.read & moving), passes.stored.eq(ram.read_data)
+        m.d.comb += passes.start.eq(self.i.valid & last), self.done.eq(passes.done & moving)
+        m.d.comb += self.o.valid.eq(passes.o.valid), self.o.payload.eq(passes.o.payload)
         return m

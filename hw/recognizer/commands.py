@@ -1,14 +1,12 @@
 """The recognizer's commands and result (docs/recognizer-core.md)."""
 
-from enum import IntEnum
-
-from amaranth.lib import data, wiring
+from amaranth.lib import data
 
 from ...model.recognizer.config import RecognizerConfig
-from ..shell.ports import core_ports
+from ..shell.commands import CommandSet, IntEnum, StatusCode
 
 
-class Op(IntEnum):
+class Op(IntEnum, shape=4):
     """The argument is a number of frames, codes or patterns."""
 
     FIND = 0  # frames in, matches out
@@ -19,14 +17,15 @@ class Op(IntEnum):
     KEEP = 5  # forget all patterns but the first few
 
 
+JOBS = tuple(op for op in Op if op != Op.KEEP)
 TAKES_CODES = (Op.MATCH, Op.UPLOAD)
 GIVES_CODES = (Op.INSPECT, Op.STORE)
 STORES = (Op.STORE, Op.UPLOAD)
 
 BATCH_BITS = 16
 PIXEL_BITS = 8
-RESULT = data.StructLayout({"status": 3, "count": BATCH_BITS})
+RESULT = data.StructLayout({"status": StatusCode, "count": BATCH_BITS})
 
 
-def recognizer_ports(config: RecognizerConfig) -> dict[str, wiring.Member]:
-    return core_ports(PIXEL_BITS, config.item_bits, RESULT)
+def recognizer_commands(config: RecognizerConfig) -> CommandSet:
+    return CommandSet(ops=Op, jobs=JOBS, input_bits=PIXEL_BITS, output_bits=config.item_bits, result=RESULT)

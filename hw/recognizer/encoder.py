@@ -27,7 +27,7 @@ class Encoder(wiring.Component):
             {"i": In(stream.Signature(PIXEL_BITS)), "o": Out(stream.Signature(encoding.symbol_bits)), "taken": Out(1)}
         )
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         m = Module()
         encoding = self._encoding
         lines, coder = LineBuffer(encoding), Coder(encoding)

@@ -7,11 +7,12 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ...model.recognizer.config import RecognizerConfig
-from ..lib.pipeline import counter, delayed, delayed_flag
+from ..lib.pipeline import counter, delayed
 from ..lib.ram import DualPortRam
+from ..lib.stage import Stage
 from .banks import Banks
 from .ranking import Ranking
-from .timing import chain_latency
+from .timing import bank_latency, chain_latency
 
 
 def extent_layout(config: RecognizerConfig) -> data.StructLayout:
@@ -35,7 +36,7 @@ class Extent(wiring.Component):
         self._config = config
         super().__init__({"grow": In(1), "empty": In(1), "o": Out(extent_layout(config))})
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         m = Module()
         config, extent = self._config, self.o
         with m.If(self.empty):
@@ -57,42 +58,38 @@ class Probe(wiring.Component):
 
     def __init__(self, config: RecognizerConfig) -> None:
         self._config = config
-        super().__init__(
-            {
-                "i": In(stream.Signature(config.symbol_bits)),
-                "go": In(1),
-                "release": In(1),
-                "taken": Out(1),
-                "loaded": Out(1),
-                "address": In(range(config.words)),
-                "word": Out(config.word_bits),
-            }
-        )
+        ports = {
+            "i": In(stream.Signature(config.symbol_bits)),
+            "go": In(1),
+            "release": In(1),
+            "taken": Out(1),
+            "loaded": Out(1),
+            "address": In(range(config.words)),
+            "word": Out(config.word_bits),
+        }
+        super().__init__(ports)
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         m = Module()
-        config, padding, closed = self._config, Signal(), Signal()
+        config, padding, closed = self._config, Signal(name="padding"), Signal(name="closed")
         taking = self.i.valid & ~closed
         shift = taking | (padding & self.go)
-        _, last_symbol = counter(m, config.hypercolumns, taking)
-        _, last_lane = counter(m, config.lanes, shift)
-        place, last_word = counter(m, config.words, shift & last_lane)
+        _, last_symbol = counter(m, "symbol", config.hypercolumns, taking)
+        _, last_lane = counter(m, "lane", config.lanes, shift)
+        place, last_word = counter(m, "place", config.words, shift & last_lane)
         m.d.comb += [self.i.ready.eq(~closed), self.taken.eq(taking & last_symbol), self.loaded.eq(closed & ~padding)]
         m.d.sync += closed.eq((closed | self.taken) & ~self.release)
         m.d.sync += padding.eq((padding | self.taken) & ~(shift & last_lane & last_word))
 
-        packed, symbol = Signal(config.word_bits, reset_less=True), delayed(m, Mux(padding, 0, self.i.payload))
-        with m.If(delayed_flag(m, shift)):
-            m.d.sync += packed.eq(Cat(packed[config.symbol_bits :], symbol))
+        given = Stage(m, "given", symbol=Mux(padding, 0, self.i.payload), place=place)
+        packing = given.flag(shift=shift, full=shift & last_lane).then("packing")
+        packed = Signal(config.word_bits, reset_less=True)
+        with m.If(packing.shift):
+            m.d.sync += packed.eq(Cat(packed[config.symbol_bits :], packing.symbol))
+        writing = packing.then("writing")
         m.submodules.ram = ram = DualPortRam(depth=config.words, width=config.word_bits)
-        m.d.comb += [
-            ram.write.eq(delayed_flag(m, shift & last_lane, 2)),
-            ram.write_address.eq(delayed(m, place, 2)),
-            ram.write_data.eq(packed),
-            ram.read.eq(~ram.write),
-            ram.read_address.eq(self.address),
-            self.word.eq(delayed(m, ram.read_data)),
-        ]
+        m.d.comb += ram.writes(writing.place, packed, writing.full), ram.reads(self.address, ~writing.full)
+        m.d.comb += self.word.eq(delayed(m, ram.read_data))
         return m
 
 
@@ -104,19 +101,18 @@ class Matcher(wiring.Component):
 
     def __init__(self, config: RecognizerConfig) -> None:
         self._config = config
-        super().__init__(
-            {
-                "i": In(stream.Signature(config.symbol_bits)),
-                "o": Out(stream.Signature(config.item_bits)),
-                "store": In(1),
-                "extent": In(extent_layout(config)),
-                "go": In(1),
-                "taken": Out(1),
-                "done": Out(1),
-            }
-        )
+        ports = {
+            "i": In(stream.Signature(config.symbol_bits)),
+            "o": Out(stream.Signature(config.item_bits)),
+            "store": In(1),
+            "extent": In(extent_layout(config)),
+            "go": In(1),
+            "taken": Out(1),
+            "done": Out(1),
+        }
+        super().__init__(ports)
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         m = Module()
         config = self._config
         m.submodules.probe = probe = Probe(config)
@@ -127,8 +123,7 @@ class Matcher(wiring.Component):
         wiring.connect(m, ranking.o, wiring.flipped(self.o))
         m.d.comb += self.taken.eq(probe.taken), probe.go.eq(self.go)
         sweeping = Signal()
-        swept = self._sweep(m, sweeping, probe, banks.i)
-        scored = delayed_flag(m, swept, chain_latency(config))
+        swept, scored = self._sweep(m, sweeping, probe, banks.i)
 
         m.d.sync += self.done.eq(0)
         with m.FSM():
@@ -151,21 +146,18 @@ class Matcher(wiring.Component):
                     m.next = "load"
         return m
 
-    def _sweep(self, m: Module, sweeping: Value, probe: Probe, beats: Any) -> Value:
+    def _sweep(self, m: Module, sweeping: Value, probe: Probe, beats: Any) -> tuple[Value, Value]:
         """Send the probe down the chain: once to be stored, or once for each row of patterns."""
         config, extent = self._config, self.extent
         address = Signal(range(config.depth), reset_less=True)
         m.d.sync += address.eq(Mux(sweeping, address + 1, Mux(self.store, extent.next_address, 0)))
-        word, last = counter(m, config.words, sweeping)
+        word, last = counter(m, "word", config.words, sweeping)
         at_end = address == extent.end_address
         bank = Mux(self.store, extent.next_bank, Mux(at_end, extent.end_bank, config.banks - 1))
-        m.d.comb += [
-            probe.address.eq(word),
-            beats.valid.eq(delayed_flag(m, sweeping, 2)),
-            beats.payload.word.eq(probe.word),
-            beats.payload.address.eq(delayed(m, address, 2)),
-            beats.payload.bank.eq(delayed(m, bank, 2)),
-            beats.payload.last.eq(delayed(m, last, 2)),
-            beats.payload.write.eq(self.store),
-        ]
-        return sweeping & last & (self.store | at_end)
+        issue = Stage(m, "issue", address=address, bank=bank, last=last)
+        sent = issue.flag(valid=sweeping, ends=sweeping & last & (self.store | at_end)).then("fetched").then("sent")
+        m.d.comb += probe.address.eq(word), beats.valid.eq(sent.valid), beats.payload.word.eq(probe.word)
+        m.d.comb += [beats.payload[name].eq(getattr(sent, name)) for name in ("address", "bank", "last")]
+        m.d.comb += beats.payload.write.eq(self.store)
+        scored = sent.then("at_last_bank", config.banks - 1).then("scored", bank_latency(config))
+        return issue.ends, scored.then("ranked").expect(chain_latency(config)).ends

@@ -1,14 +1,11 @@
 """The best few of a run of scores."""
 
-from typing import Any
-
 from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ...model.recognizer.config import RecognizerConfig
-from ..lib.pipeline import counter
-from .streams import flow
+from ..lib.pipeline import counter, flow
 
 
 class Ranking(wiring.Component):
@@ -20,16 +17,15 @@ class Ranking(wiring.Component):
 
     def __init__(self, config: RecognizerConfig) -> None:
         self._config = config
-        super().__init__(
-            {
-                "scores": In(flow(range(config.ones + 1))),
-                "report": In(1),
-                "o": Out(stream.Signature(config.item_bits)),
-                "done": Out(1),
-            }
-        )
+        ports = {
+            "scores": In(flow(range(config.ones + 1))),
+            "report": In(1),
+            "o": Out(stream.Signature(config.item_bits)),
+            "done": Out(1),
+        }
+        super().__init__(ports)
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         m = Module()
         config, score = self._config, self.scores.payload
         layout = data.StructLayout({"index": range(config.capacity), "score": len(score), "taken": 1})
@@ -39,8 +35,8 @@ class Ranking(wiring.Component):
             m.d.sync += index.eq(Mux(self.report, 0, index + 1))
 
         given = self.o.valid & self.o.ready
-        _, at_score = counter(m, 2, given)
-        _, last = counter(m, config.top, given & at_score)
+        _, at_score = counter(m, "field", 2, given)
+        _, last = counter(m, "rank", config.top, given & at_score)
         m.d.comb += [
             self.o.valid.eq(self.report),
             self.o.payload.eq(Mux(at_score, places[0].score, places[0].index)),

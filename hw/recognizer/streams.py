@@ -1,18 +1,12 @@
 """What flows between the recognizer's stages."""
 
 from amaranth import signed
-from amaranth.hdl import ShapeLike
-from amaranth.lib import data, stream
+from amaranth.lib import data
 
 from ...model.recognizer.config import ACTIVITY_BITS, Encoding, RecognizerConfig
 from ...model.recognizer.mapping import response_bound
 
 ACTIVITY = signed(ACTIVITY_BITS + 1)
-
-
-def flow(shape: ShapeLike) -> stream.Signature:
-    """A stream that cannot be held up. The schedule rules out any need to."""
-    return stream.Signature(shape, always_ready=True)
 
 
 def pooled_shape(encoding: Encoding) -> range:

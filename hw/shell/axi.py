@@ -27,7 +27,7 @@ class AxiCore(wiring.Component):
             members |= {f"{name}_tdata": forth(width), f"{name}_tvalid": forth(1), f"{name}_tready": back(1)}
         super().__init__(members)
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         m = Module()
         m.domains.sync = domain = ClockDomain(local=True)
         m.submodules.core = core = self._core

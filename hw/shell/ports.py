@@ -14,17 +14,28 @@ from typing import Any, Protocol
 
 import numpy as np
 from amaranth import Shape
+from amaranth.hdl import ShapeLike
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ...model.arrays import Array
 
-COMMAND = data.StructLayout({"op": 4, "argument": 32})
+OP_BITS, MOST_OP_BITS = 4, 7  # the serial link keeps the ops from 128 on for itself
 
 
-def core_ports(input_bits: int, output_bits: int, result: data.Layout) -> dict[str, wiring.Member]:
+def command_layout(ops: ShapeLike) -> data.StructLayout:
+    """An op's further bits go above the argument, so that a command is packed the same way for every core."""
+    if not OP_BITS <= (width := Shape.cast(ops).width) <= MOST_OP_BITS:
+        raise ValueError(f"ops must have a shape of {OP_BITS} to {MOST_OP_BITS} bits, not {width}")
+    wide = {"op": OP_BITS, "op_high": width - OP_BITS} if width > OP_BITS else {}
+    return data.StructLayout({"op": ops, "argument": 32} | wide)
+
+
+def core_ports(
+    input_bits: int, output_bits: int, result: data.Layout, ops: ShapeLike = OP_BITS
+) -> dict[str, wiring.Member]:
     return {
-        "command": In(stream.Signature(COMMAND)),
+        "command": In(stream.Signature(command_layout(ops))),
         "i": In(stream.Signature(input_bits)),
         "o": Out(stream.Signature(output_bits)),
         "result": Out(stream.Signature(result)),
@@ -50,6 +61,12 @@ class Request:
     reply_items: int = 0
     reply_bits: int = 1
     follows: bool = False
+
+    @property
+    def command(self) -> int:
+        """The payload for a core's `command` port."""
+        high, low = divmod(int(self.op), 1 << OP_BITS)
+        return low | (int(self.argument) | high << 32) << OP_BITS
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,9 @@ from graymem import MemoryConfig
 from graymem.hw.lib import pipeline
 from graymem.hw.lib.ram import DualPortRam, Ring, SinglePortRam
 from graymem.hw.memory.dense.learner import DenseLearner
-from graymem.hw.memory.dense.matcher import Matcher
+from graymem.hw.memory.dense.sieve import Sieve
 from graymem.hw.memory.dense.sweep import DenseSweep
-from graymem.hw.memory.factored.judge import Judge
+from graymem.hw.memory.factored.identifier import Identifier
 from graymem.hw.memory.factored.learner import Learner
 from graymem.hw.memory.factored.margins import Margins
 from graymem.hw.memory.factored.overlaps import Overlaps
@@ -181,20 +181,20 @@ def test_weak_list_plays_only_the_weak(lanes, rounds):
     ("overlaps", "index", "lead"),
     [([10, 144, 100, 144, 0, 0], 1, 0), ([-9, 100, 144, 3, 144, 144], 2, 44), ([5, 7, 9, 0, 144, 0], None, None)],
 )
-def test_judge_ignores_unused_slots(overlaps, index, lead):
-    judge = Judge(FACTORED)
+def test_identifier_ignores_unused_slots(overlaps, index, lead):
+    identifier = Identifier(FACTORED)
 
     async def bench(context):
-        context.set(judge.images, 4)
-        context.set(judge.loading, 1)
+        context.set(identifier.images, 4)
+        context.set(identifier.loading, 1)
         for overlap in overlaps:
-            await send(context, judge.overlaps, [[overlap]])
+            await send(context, identifier.overlaps, [[overlap]])
             await context.tick()
         await context.tick().repeat(4)
-        assert context.get(judge.found) == context.get(judge.on_pattern) == (index is not None)
-        assert index is None or (context.get(judge.index), context.get(judge.lead)) == (index, lead)
+        assert context.get(identifier.found) == context.get(identifier.on_pattern) == (index is not None)
+        assert index is None or (context.get(identifier.index), context.get(identifier.lead)) == (index, lead)
 
-    run(judge, bench)
+    run(identifier, bench)
 
 
 def test_overlaps_are_patterns_times_state():
@@ -227,7 +227,7 @@ def test_overlaps_are_patterns_times_state():
 
 def test_margins_are_weak_exactly_below_the_bar():
     margins, patterns = Margins(FACTORED), np.random.default_rng(3).choice([-1, 1], (6, 18))
-    gram, own, verdicts = patterns @ patterns.T, patterns[:, 0], []
+    gram, own, weak = patterns @ patterns.T, patterns[:, 0], []
     expected = sum(own * own[k] * gram[k] - 1 for k in (1, 4))
 
     async def step(context, **inputs):
@@ -235,7 +235,7 @@ def test_margins_are_weak_exactly_below_the_bar():
             context.set(getattr(margins, name), int(value))
         await context.tick()
         if context.get(margins.o.valid):
-            verdicts.append(context.get(margins.o.payload.weak))
+            weak.append(context.get(margins.o.payload.weak))
 
     async def bench(context):
         await send(context, margins.gram, gram.ravel().tolist())
@@ -251,7 +251,7 @@ def test_margins_are_weak_exactly_below_the_bar():
                 await step(context, turn=1)
             for _ in range(margins.latency):
                 await step(context)
-            assert verdicts[-4:] == [7, 7, *(expected < bar).reshape(2, 3) @ [1, 2, 4]]
+            assert weak[-4:] == [7, 7, *(expected < bar).reshape(2, 3) @ [1, 2, 4]]
 
     run(margins, bench)
 
@@ -259,21 +259,21 @@ def test_margins_are_weak_exactly_below_the_bar():
 @pytest.mark.parametrize(
     ("state", "planes", "index"), [([8, -8], 0b11, 1), ([8, 8], 0b01, None), ([7, -8], 0b10, None)]
 )
-def test_matcher_wants_the_walls_of_the_box(state, planes, index):
-    matcher = Matcher(DENSE)
+def test_sieve_wants_the_walls_of_the_box(state, planes, index):
+    sieve = Sieve(DENSE)
 
     async def bench(context):
-        context.set(matcher.used, 0b00111)
-        context.set(matcher.column, [0b11110, 0b11000])
-        await send(context, matcher.states, [state] * 3)
-        await context.tick().until(matcher.closed)
-        assert context.get(matcher.found) == (index is not None)
-        assert index is None or context.get(matcher.index) == index
+        context.set(sieve.used, 0b00111)
+        context.set(sieve.column, [0b11110, 0b11000])
+        await send(context, sieve.states, [state] * 3)
+        await context.tick().until(sieve.closed)
+        assert context.get(sieve.found) == (index is not None)
+        assert index is None or context.get(sieve.index) == index
 
     async def watch(context):
-        assert await context.tick().sample(matcher.on_pattern).until(matcher.closed) == (planes,)
+        assert await context.tick().sample(sieve.on_pattern).until(sieve.closed) == (planes,)
 
-    run(matcher, bench, watch)
+    run(sieve, bench, watch)
 
 
 @pytest.mark.parametrize(

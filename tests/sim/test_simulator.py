@@ -32,7 +32,7 @@ def test_both_simulators_agree_and_write_waveforms(tmp_path):
             runs.append([(reply.items.tolist(), reply.result, reply.cycles) for reply in device.run(job(TINY))])
         if vcd:
             waves = vcd.read_text()
-            assert "dispatcher" in waves
+            assert "datapath" in waves
             assert waves.count("\n#") > sum(cycles for *_, cycles in runs[-1])
     assert runs[0] == runs[1] == runs[2]
 

@@ -1,7 +1,5 @@
 """The dense engine's parts, joined, and the stored patterns that they read."""
 
-from typing import Any
-
 import numpy as np
 from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import wiring
@@ -9,10 +7,10 @@ from amaranth.lib import wiring
 from ....model.config import MemoryConfig
 from ...lib.pipeline import counter, delayed, thermometer
 from ...lib.ram import DualPortRam
-from ..interfaces import Preload, engine_ports
+from ..interfaces import Preload, engine_ports, finding_ports
 from ..table import pack_words
 from .learner import DenseLearner
-from .matcher import Matcher
+from .sieve import Sieve
 from .sweep import DenseSweep
 
 
@@ -21,12 +19,12 @@ class DenseEngine(wiring.Component):
         self._config, self._preload = config, preload
         super().__init__(engine_ports(config, table_users=2))
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         m = Module()
         config = self._config
         m.submodules.learner = learner = DenseLearner(config)
         m.submodules.sweep = sweep = DenseSweep(config)
-        m.submodules.matcher = matcher = Matcher(config)
+        m.submodules.sieve = sieve = Sieve(config)
         wiring.connect(m, wiring.flipped(self.learn), learner.job)
         wiring.connect(m, wiring.flipped(self.table[0]), learner.table)
         wiring.connect(m, wiring.flipped(self.table[1]), sweep.table)
@@ -37,20 +35,18 @@ class DenseEngine(wiring.Component):
         m.d.comb += [
             learner.settings.eq(self.settings),
             learner.used.eq(used),
-            matcher.used.eq(used),
-            matcher.states.valid.eq(sweep.updated.valid),
-            matcher.states.payload.eq(sweep.updated.payload),
+            sieve.used.eq(used),
+            sieve.states.valid.eq(sweep.updated.valid),
+            sieve.states.payload.eq(sweep.updated.payload),
             sweep.active.eq(self.sweep.active),
             sweep.loading.eq(self.sweep.loading),
             self.sweep.changed.eq(sweep.changed),
         ]
-        m.d.comb += [
-            getattr(self.sweep, name).eq(getattr(matcher, name)) for name in ("closed", "on_pattern", "found", "index")
-        ]
+        m.d.comb += [getattr(self.sweep, name).eq(getattr(sieve, name)) for name in finding_ports(config)]
 
         codes, finished = self.store.codes, self.store.done
         stored = codes.valid & codes.ready
-        pixel, last_pixel = counter(m, config.pixels, stored)
+        pixel, last_pixel = counter(m, "pixel", config.pixels, stored)
         m.d.comb += codes.ready.eq(self.store.run & ~finished)
         with m.If(stored & last_pixel):
             m.d.sync += finished.eq(1)
@@ -61,14 +57,13 @@ class DenseEngine(wiring.Component):
         # The learner reads a column at two stages of its pipeline; a second copy is cheaper than a delay line.
         copies = {
             "early": (learner.early_pixel, [learner.early_column]),
-            "late": (Mux(self.learn.run, learner.late_pixel, matcher.pixel), [learner.late_column, matcher.column]),
+            "late": (Mux(self.learn.run, learner.late_pixel, sieve.pixel), [learner.late_column, sieve.column]),
         }
         for name, (address, readers) in copies.items():
             m.submodules[name] = ram = DualPortRam(
                 depth=config.pixels, width=len(write_data), lanes=config.capacity, init=self._first_patterns()
             )
-            m.d.comb += ram.write.eq(slot), ram.write_address.eq(write_address), ram.write_data.eq(write_data)
-            m.d.comb += ram.read.eq(1), ram.read_address.eq(address)
+            m.d.comb += ram.writes(write_address, write_data, slot), ram.reads(address)
             by_plane = Cat(ram.read_data[plane :: config.planes] for plane in range(config.planes))
             m.d.comb += [reader.eq(by_plane) for reader in readers]
         return m

@@ -1,17 +1,15 @@
 """The control of dense learning: each row in turn, to its end, in all planes at once."""
 
-from typing import Any
-
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from ....model.config import MemoryConfig
-from ...lib.pipeline import counter, delayed, delayed_flag
+from ...lib.pipeline import counter, delayed_flag, flags
 from ..interfaces import learning_job, settings_layout, table_port
 from ..iterations import IterationCounter
-from .matcher import column_layout
-from .row import Row, control_layout, weight_stage
+from .row import PassStages, Row, control_layout
+from .sieve import column_layout
 
 
 class DenseLearner(wiring.Component):
@@ -22,22 +20,21 @@ class DenseLearner(wiring.Component):
 
     def __init__(self, config: MemoryConfig) -> None:
         self._config = config
-        super().__init__(
-            {
-                "job": Out(learning_job()),
-                "settings": In(settings_layout(config)),
-                "used": In(config.capacity),
-                "early_pixel": Out(range(config.pixels)),
-                "early_column": In(column_layout(config)),
-                "late_pixel": Out(range(config.pixels)),
-                "late_column": In(column_layout(config)),
-                "table": Out(table_port(config)),
-            }
-        )
+        ports = {
+            "job": Out(learning_job()),
+            "settings": In(settings_layout(config)),
+            "used": In(config.capacity),
+            "early_pixel": Out(range(config.pixels)),
+            "early_column": In(column_layout(config)),
+            "late_pixel": Out(range(config.pixels)),
+            "late_column": In(column_layout(config)),
+            "table": Out(table_port(config)),
+        }
+        super().__init__(ports)
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         m = Module()
-        config, stage = self._config, weight_stage(self._config)
+        config, stages = self._config, PassStages(m, self._config)
         m.submodules.iterations = iterations = IterationCounter()
         control = Signal(control_layout(config))
         rows = [Row(config) for _ in range(config.planes)]
@@ -46,24 +43,25 @@ class DenseLearner(wiring.Component):
             m.d.comb += row.control.eq(control), row.margin.eq(self.settings.margin), row.used.eq(self.used)
             m.d.comb += row.early.eq(self.early_column[plane]), row.late.eq(self.late_column[plane])
 
-        passing, fetching, committing, next_row = Signal(), Signal(), Signal(), Signal()
+        passing, fetching, committing, next_row = flags("passing", "fetching", "committing", "next_row")
         counting = Signal()
-        pixel, last_pixel = counter(m, config.pixels, passing)
-        own_pixel, last_row = counter(m, config.pixels, next_row)
-        read_pixel, _ = counter(m, config.pixels, delayed_flag(m, passing, stage - 3))
-        late_pixel = delayed(m, read_pixel, 2)
-        pass_ended = delayed_flag(m, passing & last_pixel, stage)
+        pixel, last_pixel = counter(m, "pixel", config.pixels, passing)
+        own_pixel, last_row = counter(m, "own_pixel", config.pixels, next_row)
+        stages.issue.flag(begin=fetching, count=counting, valid=passing, ends=passing & last_pixel)
+        # Counting the pixels again is cheaper than carrying their number through the adder tree.
+        read_pixel, _ = counter(m, "read_pixel", config.pixels, stages.addressed.valid)
+        stages.addressed.put(pixel=read_pixel, diagonal=read_pixel == own_pixel)
         m.d.comb += [
             self.early_pixel.eq(pixel),
-            self.late_pixel.eq(late_pixel),
-            control.begin.eq(delayed_flag(m, fetching)),
-            control.count.eq(delayed_flag(m, counting, stage - 2)),
-            control.read_pixel.eq(read_pixel),
-            control.diagonal.eq(delayed(m, read_pixel == own_pixel, 2)),
-            control.valid.eq(delayed_flag(m, passing, stage)),
-            control.write_pixel.eq(delayed(m, late_pixel)),
-            control.balance.eq(delayed_flag(m, pass_ended)),
-            control.judge.eq(delayed_flag(m, control.balance, 2)),
+            self.late_pixel.eq(stages.subtracted.pixel),
+            control.begin.eq(stages.read.begin),
+            control.read_pixel.eq(stages.addressed.pixel),
+            control.count.eq(stages.counted.count),
+            control.diagonal.eq(stages.subtracted.diagonal),
+            control.valid.eq(stages.added.valid),
+            control.write_pixel.eq(stages.added.pixel),
+            control.balance.eq(stages.balanced.ends),
+            control.check.eq(stages.checked.ends),
             control.at_limit.eq(iterations.next_is_limit),
             iterations.limit.eq(self.settings.iteration_limit),
             iterations.restart.eq(fetching),
@@ -72,7 +70,7 @@ class DenseLearner(wiring.Component):
             self.job.overflow.eq(Cat(row.overflow for row in rows).any()),
             self.job.not_converged.eq(Cat(row.not_converged for row in rows).any()),
         ]
-        self._commit(m, rows, control.valid & committing, pass_ended)
+        self._commit(m, rows, control.valid & committing, stages.added.ends)
 
         with m.FSM():
             with m.State("idle"):
@@ -90,7 +88,7 @@ class DenseLearner(wiring.Component):
                 with m.If(last_pixel):
                     m.next = "drain"
             with m.State("drain"):
-                with m.If(control.judge):
+                with m.If(control.check):
                     m.next = "decide"
             with m.State("decide"):
                 m.d.comb += next_row.eq(committing)
@@ -114,7 +112,7 @@ class DenseLearner(wiring.Component):
         with m.Elif(valid):
             m.d.sync += lane.eq(lane.rotate_left(1))
         write = delayed_flag(m, valid & (lane[-1] | row_ended))
-        address, _ = counter(m, config.words, write)
+        address, _ = counter(m, "address", config.words, write)
         m.d.comb += table.active.eq(self.job.run), table.write.eq(-write)
         for plane, row in enumerate(rows):
             weights = [Signal(config.weight_bits, reset_less=True, name="weight") for _ in lane]

@@ -1,41 +1,53 @@
 """One row of one plane under the learning rule: equations (5) and (6), for all patterns at once."""
 
-from typing import Any
-
 from amaranth import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from ....model.config import MemoryConfig
-from ...lib.pipeline import delayed, held, tree_latency, tree_sum
+from ...lib.pipeline import delayed, flags, tree_latency
 from ...lib.ram import DualPortRam
+from ...lib.stage import Stage, tree_sum
 
 
-def _fours(bits: Value) -> list[Value]:
-    return [bits[at : at + 4] for at in range(0, len(bits), 4)]
+def _count_ones(stage: Stage, bits: Value) -> Value:
+    fours = [sum(bits[at + 1 : at + 4], bits[at])[:3] for at in range(0, len(bits), 4)]
+    stage = stage.then("in_fours", ones=fours)
+    return tree_sum(stage, "count", stage.ones).total
 
 
-def _count_ones(m: Module, bits: Value) -> Value:
-    return tree_sum(m, [delayed(m, sum(four[1:], four[0])[:3]) for four in _fours(bits)])
-
-
-def weight_stage(config: MemoryConfig) -> int:
+def weight_latency(config: MemoryConfig) -> int:
     """Cycles from a column's read to its new weight: read, compare, count, subtract, add."""
     return 2 + 1 + tree_latency(-(-config.capacity // 4)) + 2
 
 
+class PassStages:
+    """The stages through which a column goes. The learner and the rows each make them, and so agree on the cycles."""
+
+    def __init__(self, m: Module, config: MemoryConfig) -> None:
+        self.issue = Stage(m, "issue")
+        self.read = self.issue.then("read")
+        self.compared = self.read.then("compared")
+        self.addressed = self.compared.then("addressed", tree_latency(-(-config.capacity // 4)))  # the row's buffer
+        self.counted = self.addressed.then("counted")
+        self.subtracted = self.counted.then("subtracted")
+        self.added = self.subtracted.then("added").expect(weight_latency(config))
+        self.balanced = self.added.then("balanced")
+        self.checked = self.balanced.then("last_operand").then("checked")
+
+
 def control_layout(config: MemoryConfig) -> data.StructLayout:
-    """What the learner tells every plane's row, each field timed for the stage that uses it."""
+    """What the learner tells every plane's row. Each field comes in the stage named beside it."""
     return data.StructLayout(
         {
-            "begin": 1,  # `early` is the row's own column
-            "count": 1,  # the own column, in which all agree, has been counted
-            "read_pixel": range(config.pixels),  # three cycles before `weight`
-            "diagonal": 1,  # one cycle before `weight`
-            "valid": 1,  # with `weight`, as is `write_pixel`
-            "write_pixel": range(config.pixels),
-            "balance": 1,  # one cycle after the last `weight`
-            "judge": 1,  # two cycles after that
+            "begin": 1,  # read: `early` is the row's own column
+            "read_pixel": range(config.pixels),  # addressed
+            "count": 1,  # counted: this is the own column, in which all patterns agree
+            "diagonal": 1,  # subtracted
+            "valid": 1,  # added
+            "write_pixel": range(config.pixels),  # added
+            "balance": 1,  # balanced: the pass has ended
+            "check": 1,  # checked: the margins' signs are known
             "at_limit": 1,
         }
     )
@@ -50,50 +62,47 @@ class Row(wiring.Component):
 
     def __init__(self, config: MemoryConfig) -> None:
         self._config = config
-        super().__init__(
-            {
-                "control": In(control_layout(config)),
-                "margin": In(config.margin_bits),
-                "used": In(config.capacity),
-                "early": In(config.capacity),
-                "late": In(config.capacity),
-                "weight": Out(signed(config.weight_bits)),
-                "running": Out(1),
-                "advanced": Out(1),
-                "overflow": Out(1),
-                "not_converged": Out(1),
-            }
-        )
+        ports = {
+            "control": In(control_layout(config)),
+            "margin": In(config.margin_bits),
+            "used": In(config.capacity),
+            "early": In(config.capacity),
+            "late": In(config.capacity),
+            "weight": Out(signed(config.weight_bits)),
+            "running": Out(1),
+            "advanced": Out(1),
+            "overflow": Out(1),
+            "not_converged": Out(1),
+        }
+        super().__init__(ports)
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         m = Module()
         config, control = self._config, self.control
-        own, weak = Signal(config.capacity, reset_less=True), Signal(config.capacity, reset_less=True)
-        bank, blank, spilt = Signal(), Signal(), Signal()
+        own = Signal(config.capacity, reset_less=True)
+        weak = Signal(config.capacity, reset_less=True)
+        bank, blank, spilt = flags("bank", "blank", "spilt")
         m.submodules.buffer = buffer = DualPortRam(depth=2 * config.pixels, width=config.weight_bits)
 
         # Σ weak ξi ξj is twice the weak patterns that agree, less all the weak ones.
-        agreeing = _count_ones(m, delayed(m, weak & ~(own ^ self.early)))
-        all_weak = held(m, agreeing, control.count, 1, 2)
-        change = delayed(m, Cat(0, agreeing) - all_weak)
-        old = delayed(m, Mux(blank, 0, buffer.read_data)).as_signed()
-        new = delayed(m, Mux(control.diagonal, 0, old + change))
+        stages, all_weak = PassStages(m, config), Signal(range(config.capacity + 1), reset_less=True, name="all_weak")
+        stages.read.put(agree=weak & ~(own ^ self.early))
+        counted = stages.counted.put(agreeing=_count_ones(stages.compared, stages.compared.agree))
+        with m.If(control.count):
+            m.d.sync += all_weak.eq(counted.agreeing)
+        counted.put(change=Cat(0, counted.agreeing) - all_weak, old=Mux(blank, 0, buffer.read_data).as_signed())
+        stages.subtracted.put(weight=Mux(control.diagonal, 0, stages.subtracted.old + stages.subtracted.change))
+        new = stages.added.weight
         with m.If(delayed(m, control.valid & ((new > config.weight_limit) | (new < -config.weight_limit)))):
             m.d.sync += spilt.eq(1)
-        m.d.comb += [
-            self.weight.eq(new),
-            buffer.read.eq(1),
-            buffer.read_address.eq(Cat(bank, control.read_pixel)),
-            buffer.write.eq(control.valid),
-            buffer.write_address.eq(Cat(~bank, control.write_pixel)),
-            buffer.write_data.eq(new),
-        ]
+        m.d.comb += self.weight.eq(new), buffer.reads(Cat(bank, control.read_pixel))
+        m.d.comb += buffer.writes(Cat(~bank, control.write_pixel), new, control.valid)
 
         short = self._short_of_margin(m, own) & self.used
         m.d.sync += self.advanced.eq(0)
         with m.If(control.begin):
             m.d.sync += own.eq(self.early), weak.eq(self.used), blank.eq(1), spilt.eq(0), self.running.eq(1)
-        with m.Elif(control.judge & self.running):
+        with m.Elif(control.check & self.running):
             m.d.sync += weak.eq(Mux(spilt | control.at_limit, 0, short))
             m.d.sync += self.running.eq(short.any() & ~spilt & ~control.at_limit)
             with m.If(spilt):
@@ -107,12 +116,12 @@ class Row(wiring.Component):
     def _short_of_margin(self, m: Module, own: Value) -> Value:
         """With T the sum of all weights and P the sum of those whose bits agree, a margin is 2P - T.
 
-        So a pattern needs only an adder with an enable. A last beat takes ceil((D + T) / 2) from every P.
+        So a pattern needs only an adder with an enable. A last addition takes ceil((D + T) / 2) from every P.
         """
         control = self.control
         shape = signed(max(self._config.margin_bits, self._config.margin_bound.bit_length()) + 2)
-        clear = delayed(m, control.begin | control.judge & self.running)
-        bar, operand = Signal(shape, reset_less=True), Signal(shape, reset_less=True)
+        clear = delayed(m, control.begin | control.check & self.running)
+        bar, operand = Signal(shape, reset_less=True, name="bar"), Signal(shape, reset_less=True, name="operand")
         with m.If(clear):
             m.d.sync += bar.eq(self.margin - 1)
         with m.Elif(control.valid):

@@ -1,16 +1,14 @@
 """One row's counters, while it is being learnt."""
 
-from typing import Any
-
 from amaranth import Cat, Module, Mux, Signal, signed
-from amaranth.lib import data, stream, wiring
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from ....model.config import MemoryConfig
-from ...lib.pipeline import delayed, delayed_flag
+from ...lib.pipeline import delayed, delayed_flag, flow
 from ...lib.ram import Ring
 from .layouts import word_layout
-from .weak_list import found_layout
+from .weak_list import weakness_layout
 
 
 def tally_layout(config: MemoryConfig) -> data.ArrayLayout:
@@ -29,25 +27,24 @@ class Counters(wiring.Component):
 
     def __init__(self, config: MemoryConfig) -> None:
         self._config = config
-        verdicts = stream.Signature(found_layout(config), always_ready=True)
-        super().__init__(
-            {
-                "loading": In(1),
-                "clear": In(1),
-                "i": In(verdicts),
-                "o": Out(verdicts),
-                "tallies": Out(tally_layout(config)),  # what `word` is made from, for the proof
-                "word": Out(word_layout(config)),
-                "full": Out(1),
-            }
-        )
+        words = flow(weakness_layout(config))
+        ports = {
+            "loading": In(1),
+            "clear": In(1),
+            "i": In(words),
+            "o": Out(words),
+            "tallies": Out(tally_layout(config)),  # what `word` is made from, for the proof
+            "word": Out(word_layout(config)),
+            "full": Out(1),
+        }
+        super().__init__(ports)
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         m = Module()
         config, layout = self._config, tally_layout(self._config)
         m.submodules.ring = ring = Ring(depth=config.groups, width=layout.size)
-        tallies, verdict = Signal(layout), self.i.payload
-        for old, new, weak, bit in zip(layout(ring.head), tallies, verdict.weak, verdict.bits, strict=True):
+        tallies, weakness = Signal(layout, name="tallies"), self.i.payload
+        for old, new, weak, bit in zip(layout(ring.head), tallies, weakness.weak, weakness.bits, strict=True):
             step = Cat(old.owed, old.owed & ~bit).as_signed()
             m.d.comb += new.entry.eq(Mux(self.loading, Cat(1, ~bit).as_signed(), old.entry + step))
             m.d.comb += new.owed.eq(weak & ~self.loading)
@@ -56,7 +53,7 @@ class Counters(wiring.Component):
         latest = self.tallies
         m.d.comb += latest.eq(ring.head if config.groups == 1 else delayed(m, tallies))
         m.d.sync += self.o.valid.eq(self.i.valid)
-        m.d.comb += self.o.payload.eq(delayed(m, verdict)), self.word.eq(Cat(tally.entry for tally in latest))
+        m.d.comb += self.o.payload.eq(delayed(m, weakness)), self.word.eq(Cat(tally.entry for tally in latest))
         limit = config.weight_limit
         stuck = Cat(tally.owed & ((tally.entry == limit) | (tally.entry == -limit)) for tally in latest)
         with m.If(delayed_flag(m, self.o.valid) & delayed(m, stuck).any()):

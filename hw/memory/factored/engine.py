@@ -1,14 +1,13 @@
 """The factored engine's parts, joined."""
 
-from typing import Any
-
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 
 from ....model.config import MemoryConfig
 from ...lib.pipeline import counter, delayed, delayed_flag
-from ..interfaces import engine_ports
-from .judge import Judge
+from ...lib.stage import Stage
+from ..interfaces import engine_ports, finding_ports
+from .identifier import Identifier
 from .learner import Learner
 from .storer import Storer
 from .sweep import FactoredSweep
@@ -21,16 +20,16 @@ class FactoredEngine(wiring.Component):
         self._config = config
         super().__init__(engine_ports(config, table_users=3))
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         m = Module()
         config = self._config
         m.submodules.storer = storer = Storer(config)
         m.submodules.sweep = sweep = FactoredSweep(config)
-        m.submodules.judge = judge = Judge(config)
+        m.submodules.identifier = identifier = Identifier(config)
         wiring.connect(m, wiring.flipped(self.store), storer.job)
         wiring.connect(m, wiring.flipped(self.table[0]), storer.table)
         wiring.connect(m, wiring.flipped(self.table[1]), sweep.table)
-        wiring.connect(m, sweep.overlaps, judge.overlaps)
+        wiring.connect(m, sweep.overlaps, identifier.overlaps)
 
         gram_known = Signal()
         gathering = delayed_flag(m, self.learn.run & ~gram_known)
@@ -41,29 +40,28 @@ class FactoredEngine(wiring.Component):
             sweep.loading.eq(self.sweep.loading),
             sweep.images.eq(self.settings.images),
             sweep.echo.eq(gathering),
-            sweep.states.valid.eq(self.sweep.states.valid | self._gather_gram(m, sweep, judge, gram_known)),
+            sweep.states.valid.eq(self.sweep.states.valid | self._gather_gram(m, sweep, identifier, gram_known)),
             sweep.states.payload.eq(self.sweep.states.payload),
             self.sweep.states.ready.eq(sweep.states.ready),
             self.sweep.updated.valid.eq(sweep.updated.valid & recalling),
             self.sweep.updated.payload.eq(sweep.updated.payload),
             self.sweep.changed.eq(sweep.changed),
-            judge.images.eq(self.settings.images),
-            judge.loading.eq(self.sweep.loading),
+            identifier.images.eq(self.settings.images),
+            identifier.loading.eq(self.sweep.loading),
         ]
-        verdict = ("closed", "on_pattern", "found", "index", "lead")
-        m.d.comb += [getattr(self.sweep, name).eq(getattr(judge, name)) for name in verdict]
+        m.d.comb += [getattr(self.sweep, name).eq(getattr(identifier, name)) for name in finding_ports(config)]
         self._learners(m, sweep, delayed_flag(m, gram_known))
         return m
 
-    def _gather_gram(self, m: Module, sweep: FactoredSweep, judge: Judge, known: Value) -> Value:
+    def _gather_gram(self, m: Module, sweep: FactoredSweep, identifier: Identifier, known: Value) -> Value:
         """Sweep once for each image, with that image as the state. Gives the sweep's `valid`."""
         config = self._config
-        offering, swept = Signal(), Signal.like(self.settings.images)
-        _, last_pixel = counter(m, config.pixels, offering & sweep.states.ready)
-        lane, last_lane = counter(m, config.lanes, judge.closed)
-        group, _ = counter(m, config.groups, judge.closed & last_lane)
+        offering, swept = Signal(name="offering"), Signal.like(self.settings.images, name="swept")
+        _, last_pixel = counter(m, "pixel", config.pixels, offering & sweep.states.ready)
+        lane, last_lane = counter(m, "lane", config.lanes, identifier.closed)
+        group, _ = counter(m, "group", config.groups, identifier.closed & last_lane)
         m.d.comb += sweep.echo_lane.eq(lane), sweep.echo_group.eq(group)
-        start = delayed_flag(m, self.learn.run & ~delayed_flag(m, self.learn.run) | judge.closed)
+        start = delayed_flag(m, self.learn.run & ~delayed_flag(m, self.learn.run) | identifier.closed)
         more = delayed(m, swept != self.settings.images)
         with m.If(start):
             m.d.sync += offering.eq(more & self.learn.run), known.eq(~more & self.learn.run), swept.eq(swept + 1)
@@ -93,10 +91,11 @@ class FactoredEngine(wiring.Component):
             larger = Signal.like(most)
             m.d.sync += larger.eq(Mux(job.iterations > most, job.iterations, most))
             most = larger
+        finished = Stage(m, "finished").flag(done=Cat(job.done for job in learners).all())
         m.d.comb += [
             table.active.eq(run),
             self.learn.iterations.eq(most),
             self.learn.overflow.eq(Cat(job.overflow for job in learners).any()),
             self.learn.not_converged.eq(Cat(job.not_converged for job in learners).any()),
-            self.learn.done.eq(delayed_flag(m, Cat(job.done for job in learners).all(), len(learners))),
+            self.learn.done.eq(finished.then("compared", len(learners)).done),  # once `most` has settled
         ]

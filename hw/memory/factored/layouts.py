@@ -6,7 +6,7 @@ from amaranth import Cat, Module, Mux, Value, signed
 from amaranth.lib import data
 
 from ....model.config import MemoryConfig
-from ...lib.pipeline import counter, delayed, thermometer
+from ...lib.pipeline import counter, thermometer
 
 
 def word_layout(config: MemoryConfig) -> data.ArrayLayout:
@@ -19,12 +19,12 @@ def pattern_bits(word: Any) -> Value:
 
 
 def lanes_in_use(m: Module, config: MemoryConfig, images: Value, advance: Value) -> Value:
-    """Which lanes of the word passing at `advance` hold images, one cycle later."""
+    """Which lanes of the word passing at `advance` hold images."""
     if config.groups == 1:
-        return delayed(m, thermometer(images, config.lanes))
-    first_image, _ = counter(m, config.groups, advance, stride=config.lanes)
+        return thermometer(images, config.lanes)
+    first_image, _ = counter(m, "first_image", config.groups, advance, stride=config.lanes)
     left = images - first_image
-    return delayed(m, Mux(left[-1], 0, thermometer(left[:-1], config.lanes)))
+    return Mux(left[-1], 0, thermometer(left[:-1], config.lanes))
 
 
 def overlaps_layout(config: MemoryConfig, count: int) -> data.ArrayLayout:

@@ -1,16 +1,15 @@
 """The control of factored learning: each row in turn, to its end."""
 
-from typing import Any
-
 from amaranth import Array, Module, Mux, Signal, Value, signed
-from amaranth.lib import data, stream, wiring
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from ....model.config import MemoryConfig
-from ...lib.pipeline import counter, delayed, delayed_flag
+from ...lib.pipeline import counter, delayed, delayed_flag, flags, flow
+from ...lib.ram import read_stages
+from ...lib.stage import Stage
 from ..interfaces import learning_job, settings_layout
 from ..iterations import IterationCounter
-from ..table import READ_LATENCY
 from .counters import Counters
 from .layouts import pattern_bits, word_layout
 from .margins import Margins, blocks
@@ -26,20 +25,19 @@ class Learner(wiring.Component):
 
     def __init__(self, config: MemoryConfig, planes: int) -> None:
         self._config, self._planes = config, planes
-        super().__init__(
-            {
-                "job": Out(learning_job()),
-                "settings": In(settings_layout(config)),
-                "gram": In(stream.Signature(signed(config.overlap_bits), always_ready=True)),
-                "read": Out(1),
-                "write": Out(planes),
-                "address": Out(range(config.words + 1)),
-                "data": Out(word_layout(config)),
-                "words": In(data.ArrayLayout(word_layout(config), planes)),
-            }
-        )
+        ports = {
+            "job": Out(learning_job()),
+            "settings": In(settings_layout(config)),
+            "gram": In(flow(signed(config.overlap_bits))),
+            "read": Out(1),
+            "write": Out(planes),
+            "address": Out(range(config.words + 1)),
+            "data": Out(word_layout(config)),
+            "words": In(data.ArrayLayout(word_layout(config), planes)),
+        }
+        super().__init__(ports)
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         m = Module()
         config = self._config
         m.submodules.margins = margins = Margins(config)
@@ -50,18 +48,19 @@ class Learner(wiring.Component):
         wiring.connect(m, margins.o, counters.i)
         wiring.connect(m, counters.o, weak.i)
 
-        loading, turning, next_row = Signal(), Signal(), Signal()
+        loading, turning, next_row = flags("loading", "turning", "next_row")
         plane, last_row = self._rows(m, weak.swap, next_row, counters.o.valid & ~loading)
-        _, last_read = counter(m, config.groups, self.read)
-        _, last_turn = counter(m, config.learn_words, turning)
-        base, last_block = counter(m, blocks(config), turning & last_turn, stride=gram_rows(config))
-        _, last_word = counter(m, config.groups, counters.o.valid)
+        _, last_read = counter(m, "read", config.groups, self.read)
+        _, last_turn = counter(m, "turn", config.learn_words, turning)
+        base, last_block = counter(m, "base", blocks(config), turning & last_turn, stride=gram_rows(config))
+        _, last_word = counter(m, "word", config.groups, counters.o.valid)
+        *_, arrived = read_stages(Stage(m, "issue").flag(valid=self.read))
         row_bits = [pattern_bits(word) for word in self.words]
         m.d.comb += [
             margins.margin.eq(self.settings.margin),
             margins.base.eq(base),
             margins.constraints.eq(weak.o.payload.constraints),
-            margins.turn.eq(turning | delayed_flag(m, self.read, READ_LATENCY)),
+            margins.turn.eq(turning | arrived.valid),
             margins.loading.eq(loading),
             margins.bits.eq(Array(row_bits)[plane]),
             margins.images.eq(self.settings.images),
@@ -81,7 +80,7 @@ class Learner(wiring.Component):
         m.d.sync += adding.eq((turning & last_turn & ~last_block) | (adding & ~block_added))
         m.d.sync += turning.eq(block_added | (turning & ~last_turn)), weak.swap.eq(0), next_row.eq(0)
 
-        at_limit, judged = Signal(), delayed_flag(m, counters.o.valid & last_word)
+        at_limit, checked = Signal(name="at_limit"), delayed_flag(m, counters.o.valid & last_word)
         with m.FSM():
             with m.State("idle"):
                 with m.If(self.job.run):
@@ -95,7 +94,7 @@ class Learner(wiring.Component):
                 with m.If(turning & last_turn & last_block):
                     m.next = "drain"
             with m.State("drain"):
-                with m.If(judged):
+                with m.If(checked):
                     m.next = "decide"
             with m.State("decide"):
                 with m.If(weak.filled & ~at_limit & ~counters.full):
@@ -119,7 +118,7 @@ class Learner(wiring.Component):
         """Keep the table's address. Gives the plane being learnt, and whether this row is the very last."""
         row_start = Signal.like(self.address)
         last_pixel = delayed(m, self.address == self._config.words)
-        plane, last_plane = counter(m, self._planes, next_row & last_pixel)
+        plane, last_plane = counter(m, "plane", self._planes, next_row & last_pixel)
         m.d.comb += self.write.eq(Mux(write, 1 << plane, 0))
         with m.If(self.read | write):
             m.d.sync += self.address.eq(self.address + 1)

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from amaranth import C, Cat, Module, Mux, Signal, Value, signed
-from amaranth.lib import data, stream, wiring
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from ....model.config import MemoryConfig
-from ...lib.pipeline import add_with_carry, counter, delayed, delayed_flag, inverted_if
+from ...lib.pipeline import add_with_carry, counter, delayed, flow, inverted_if
 from ...lib.ram import DualPortRam, Ring
+from ...lib.stage import Stage
 from .layouts import lanes_in_use
-from .weak_list import constraints_layout, found_layout, gram_rows
+from .weak_list import constraints_layout, gram_rows, weakness_layout
 
 
 def blocks(config: MemoryConfig) -> int:
@@ -24,7 +25,7 @@ def gram_bits(config: MemoryConfig) -> int:
     return config.neurons.bit_length()
 
 
-def sum_bits(config: MemoryConfig) -> int:
+def accumulator_bits(config: MemoryConfig) -> int:
     return (config.neurons * config.weight_limit * config.capacity).bit_length() + 1
 
 
@@ -42,42 +43,35 @@ class GramMemory(wiring.Component):
     def __init__(self, config: MemoryConfig) -> None:
         self._config = config
         block = data.ArrayLayout(signed(gram_bits(config) + 1), config.learn_words * config.lanes)
-        super().__init__(
-            {
-                "i": In(stream.Signature(signed(config.overlap_bits), always_ready=True)),
-                "addresses": In(range(blocks(config) * gram_rows(config))).array(config.picks),
-                "entries": Out(block).array(config.picks),
-            }
-        )
+        ports = {
+            "i": In(flow(signed(config.overlap_bits))),
+            "addresses": In(range(blocks(config) * gram_rows(config))).array(config.picks),
+            "entries": Out(block).array(config.picks),
+        }
+        super().__init__(ports)
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         m = Module()
         config, valid, lanes, bits = self._config, self.i.valid, len(self.entries[0]), gram_bits(self._config)
         lane = Signal(lanes, init=1)
         with m.If(valid):
             m.d.sync += lane.eq(lane.rotate_left(1))
-        base, last_block = counter(m, blocks(config), valid & lane[-1], stride=gram_rows(config))
-        part, last_part = counter(m, config.picks, valid & lane[-1] & last_block)
-        row, _ = counter(m, gram_rows(config), valid & lane[-1] & last_block & last_part)
+        base, last_block = counter(m, "base", blocks(config), valid & lane[-1], stride=gram_rows(config))
+        part, last_part = counter(m, "part", config.picks, valid & lane[-1] & last_block)
+        row, _ = counter(m, "row", gram_rows(config), valid & lane[-1] & last_block & last_part)
         write_address, write_data = delayed(m, base + row), delayed(m, self.i.payload[1 : bits + 1])
 
         for pick, (address, entries) in enumerate(zip(self.addresses, self.entries, strict=True)):
             ram = DualPortRam(depth=blocks(config) * gram_rows(config), width=lanes * bits, lanes=lanes)
             m.submodules[f"part{pick}"] = ram
-            parity = C(config.neurons & 1, 1)
-            m.d.comb += [
-                ram.write.eq(delayed(m, Mux(valid & (part == pick), lane, 0))),
-                ram.write_address.eq(write_address),
-                ram.write_data.eq(write_data.replicate(lanes)),
-                ram.read.eq(1),
-                ram.read_address.eq(address),
-                entries.eq(Cat(Cat(parity, ram.read_data.word_select(place, bits)) for place in range(lanes))),
-            ]
+            write, parity = delayed(m, Mux(valid & (part == pick), lane, 0), name="write"), C(config.neurons & 1, 1)
+            m.d.comb += ram.writes(write_address, write_data.replicate(lanes), write), ram.reads(address)
+            m.d.comb += entries.eq(Cat(Cat(parity, ram.read_data.word_select(place, bits)) for place in range(lanes)))
         return m
 
 
-def _operand(m: Module, constraints: Any, entries: Sequence[Value], own_bit: Value) -> tuple[Value, Value]:
-    """What the constraints add to one margin, a cycle later, as a value and a carry."""
+def _operand(constraints: Any, entries: Sequence[Value], own_bit: Value) -> list[Value]:
+    """What the constraints add to one margin, as a value and a carry."""
     terms = [
         (inverted_if(entry, constraint.bit ^ own_bit), constraint.bit ^ own_bit)
         for constraint, entry in zip(constraints, entries, strict=True)
@@ -88,7 +82,7 @@ def _operand(m: Module, constraints: Any, entries: Sequence[Value], own_bit: Val
             for constraint, term in zip(constraints, terms, strict=True)
         )
         terms = [(add_with_carry(even, odd, odd_carry), even_carry)]
-    return delayed(m, terms[0][0]), delayed(m, terms[0][1])
+    return list(terms[0])
 
 
 class Margins(wiring.Component):
@@ -101,73 +95,71 @@ class Margins(wiring.Component):
 
     def __init__(self, config: MemoryConfig) -> None:
         self._config = config
-        super().__init__(
-            {
-                "gram": In(stream.Signature(signed(config.overlap_bits), always_ready=True)),
-                "margin": In(config.margin_bits),
-                "images": In(range(config.capacity + 1)),
-                "add": In(1),
-                "base": In(range(blocks(config) * config.capacity)),
-                "constraints": In(constraints_layout(config)),
-                "turn": In(1),
-                "loading": In(1),
-                "bits": In(config.lanes),
-                "o": Out(stream.Signature(found_layout(config), always_ready=True)),
-            }
-        )
+        ports = {
+            "gram": In(flow(signed(config.overlap_bits))),
+            "margin": In(config.margin_bits),
+            "images": In(range(config.capacity + 1)),
+            "add": In(1),
+            "base": In(range(blocks(config) * config.capacity)),
+            "constraints": In(constraints_layout(config)),
+            "turn": In(1),
+            "loading": In(1),
+            "bits": In(config.lanes),
+            "o": Out(flow(weakness_layout(config))),
+        }
+        super().__init__(ports)
 
     @property
     def latency(self) -> int:
         return fetch_latency(self._config) + 2
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         m = Module()
-        config, lanes, fetch = self._config, self._config.lanes, fetch_latency(self._config)
+        config, lanes = self._config, self._config.lanes
         m.submodules.gram = gram = GramMemory(config)
         wiring.connect(m, wiring.flipped(self.gram), gram.i)
-        for address, constraint in zip(gram.addresses, self.constraints, strict=True):
-            m.d.comb += address.eq(delayed(m, self.base + constraint.row, fetch - 1))
+        given = Stage(m, "given", constraints=self.constraints, bits=self.bits)
+        given.flag(add=self.add, turn=self.turn, raises=self.add & (self.base == 0))
+        # A ring of one word stays as it is, unless it is being loaded.
+        given.flag(moves=self.turn & self.loading if config.groups == 1 else self.turn)
+        addressed = given.then("addressed", config.groups > 1, rows=[self.base + each.row for each in self.constraints])
+        m.d.comb += [address.eq(row) for address, row in zip(gram.addresses, addressed.rows, strict=True)]
 
-        # The pattern bits turn in the cycle that has G, and the sums in the next.
-        bits = Signal(config.groups * lanes, reset_less=True)
-        leaving = Mux(self.loading, delayed(m, self.bits, fetch), bits[:lanes])
-        with m.If(delayed_flag(m, self.turn, fetch)):
-            m.d.sync += bits.eq(Cat(bits[lanes:], leaving))
-        constraints = delayed(m, self.constraints, fetch)
-        rows = zip(*gram.entries, strict=True)
-        sums = self._sums(m, [_operand(m, constraints, row, bit) for row, bit in zip(rows, bits, strict=False)])
+        # The pattern bits turn in the stage that has G, and the sums in the next.
+        fetched = addressed.then("fetched").expect(fetch_latency(config))
+        bits, constraints = Signal(config.groups * lanes, reset_less=True, name="bits"), fetched.constraints
+        fetched.put(leaving=Mux(self.loading, fetched.bits, bits[:lanes]))
+        fetched.put(used=lanes_in_use(m, config, self.images, fetched.turn))
+        with m.If(fetched.turn):
+            m.d.sync += bits.eq(Cat(bits[lanes:], fetched.leaving))
+        rows = zip(zip(*gram.entries, strict=True), bits, strict=False)
+        summing = fetched.then("summing", operands=[_operand(constraints, row, bit) for row, bit in rows])
+        sums = self._sums(m, summing)
 
         # Every constraint's -1 is the same for all margins, so it raises the bar and leaves the adders alone.
         # Keeping the bar inverted spares each comparison a row of inverters.
-        not_bar = Signal(signed(max(config.margin_bits, sum_bits(config)) + 2), reset_less=True)
-        raised = delayed_flag(m, self.add & (self.base == 0), fetch)
+        not_bar = Signal(signed(max(config.margin_bits, accumulator_bits(config)) + 2), reset_less=True)
         with m.If(self.loading):
             m.d.sync += not_bar.eq(~Cat(self.margin, 0).as_signed())
-        with m.Elif(raised):
+        with m.Elif(fetched.raises):
             m.d.sync += not_bar.eq(not_bar - (sum(each.present for each in constraints) if config.learn_pairs else 1))
-        used = lanes_in_use(m, config, self.images, delayed_flag(m, self.turn, fetch))
         weak = Cat(add_with_carry(total, not_bar, C(1))[-1] | self.loading for total in sums)
-        m.d.comb += [
-            self.o.valid.eq(delayed_flag(m, self.turn, self.latency)),
-            self.o.payload.weak.eq(delayed(m, weak & used)),
-            self.o.payload.bits.eq(delayed(m, leaving, 2)),
-        ]
+        checked = summing.then("checked", weak=weak & summing.used).expect(self.latency)
+        m.d.comb += self.o.valid.eq(checked.turn), self.o.payload.weak.eq(checked.weak)
+        m.d.comb += self.o.payload.bits.eq(checked.leaving)
         return m
 
-    def _sums(self, m: Module, operands: list[tuple[Value, Value]]) -> list[Value]:
+    def _sums(self, m: Module, summing: Stage) -> list[Value]:
         """Gives the word that leaves at the next turn."""
-        config, lanes = self._config, self._config.lanes
-        shape = signed(sum_bits(config))
+        config, lanes, operands = self._config, self._config.lanes, summing.operands
+        shape = signed(accumulator_bits(config))
         sums = [Signal(shape, reset_less=True, name="sum") for _ in operands]
         word = data.ArrayLayout(shape, lanes)
         m.submodules.waiting = waiting = Ring(depth=config.groups - config.learn_words, width=word.size)
-        # A ring of one word stays as it is, unless it is being loaded.
-        turn = delayed_flag(m, self.turn & self.loading if config.groups == 1 else self.turn, self.latency - 1)
-        add = delayed_flag(m, self.add, self.latency - 1)
-        m.d.comb += waiting.advance.eq(turn), waiting.tail.eq(Mux(self.loading, 0, Cat(sums[:lanes])))
+        m.d.comb += waiting.advance.eq(summing.moves), waiting.tail.eq(Mux(self.loading, 0, Cat(sums[:lanes])))
         arriving = [0] * lanes if config.groups == 1 else word(waiting.head)
-        with m.If(turn):
+        with m.If(summing.moves):
             m.d.sync += [a.eq(b) for a, b in zip(sums, [*sums[lanes:], *arriving], strict=True)]
-        with m.Elif(add):
+        with m.Elif(summing.add):
             m.d.sync += [total.eq(add_with_carry(total, *op)) for total, op in zip(sums, operands, strict=True)]
         return sums[:lanes]

@@ -1,14 +1,13 @@
 """o = ξ s for one layer."""
 
-from typing import Any
-
 from amaranth import Module, Mux, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from ....model.config import MemoryConfig
-from ...lib.pipeline import delayed, delayed_flag, tree_latency, tree_sum
+from ...lib.pipeline import delayed_flag, tree_latency
 from ...lib.ram import Ring
+from ...lib.stage import Stage, tree_sum
 from .layouts import overlaps_layout
 
 
@@ -29,37 +28,40 @@ class Overlaps(wiring.Component):
         self._config = config
         planes = config.planes // config.layers
         states, word = data.ArrayLayout(signed(config.state_bits), planes), overlaps_layout(config, config.lanes)
-        super().__init__(
-            {
-                "gather": In(1),
-                "first": In(1),
-                "bits": In(data.ArrayLayout(config.lanes, planes)),
-                "plus": In(states),
-                "minus": In(states),
-                "use": In(1),
-                "adopt": In(1),
-                "current": Out(word),
-                "gathered": Out(word),
-            }
-        )
+        ports = {
+            "gather": In(1),
+            "first": In(1),
+            "bits": In(data.ArrayLayout(config.lanes, planes)),
+            "plus": In(states),
+            "minus": In(states),
+            "use": In(1),
+            "adopt": In(1),
+            "current": Out(word),
+            "gathered": Out(word),
+        }
+        super().__init__(ports)
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         m = Module()
         config, word = self._config, self.current.shape()
         m.submodules.current = current = Ring(depth=config.groups, width=word.size)
         m.submodules.gathered = gathered = Ring(depth=config.groups, width=word.size)
         adopt = delayed_flag(m, self.adopt)
+        given = Stage(m, "given", first=self.first).flag(gather=self.gather)
+        adding = given.then("adding", tree_latency(len(self.bits)))
+        added = adding.flag(advance=self.adopt | adding.gather).then("added")
+        added.then("stored").expect(gather_latency(config))
         m.d.comb += [
             self.current.eq(current.head),
             self.gathered.eq(gathered.head),
             # A ring of one word needs no turning to be used.
             current.advance.eq(adopt | (self.use & (config.groups > 1))),
             current.tail.eq(Mux(adopt, gathered.head, current.head) if config.groups > 1 else gathered.head),
-            gathered.advance.eq(delayed_flag(m, self.adopt | delayed_flag(m, self.gather, gather_latency(config) - 2))),
+            gathered.advance.eq(added.advance),
         ]
-        first = delayed(m, self.first, gather_latency(config) - 1)
         for lane in range(config.lanes):
             planes = zip(self.bits, self.plus, self.minus, strict=True)
-            term = tree_sum(m, [delayed(m, Mux(bits[lane], plus, minus)) for bits, plus, minus in planes])
-            m.d.comb += word(gathered.tail)[lane].eq(Mux(first, term, self.gathered[lane] + term))
+            chosen = given.then(f"lane{lane}", states=[Mux(bits[lane], plus, minus) for bits, plus, minus in planes])
+            term = added.put(term=tree_sum(chosen, f"lane{lane}_added", chosen.states).total).term
+            m.d.comb += word(gathered.tail)[lane].eq(Mux(added.first, term, self.gathered[lane] + term))
         return m

@@ -1,7 +1,5 @@
 """Writing an image's pattern bits into the table."""
 
-from typing import Any
-
 from amaranth import Cat, Module, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
@@ -16,20 +14,19 @@ class Storer(wiring.Component):
 
     def __init__(self, config: MemoryConfig) -> None:
         self._config = config
-        super().__init__(
-            {
-                "job": Out(job(codes=In(stream.Signature(config.planes)))),
-                "slot": In(range(config.capacity)),
-                "table": Out(table_port(config)),
-            }
-        )
+        ports = {
+            "job": Out(job(codes=In(stream.Signature(config.planes)))),
+            "slot": In(range(config.capacity)),
+            "table": Out(table_port(config)),
+        }
+        super().__init__(ports)
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         m = Module()
         config, table, codes = self._config, self.table, self.job.codes
-        lane, address = Signal.like(self.slot), Signal(range(config.words))
+        lane, address = Signal.like(self.slot, name="lane"), Signal(range(config.words), name="address")
         taken = codes.valid & codes.ready
-        _, last_pixel = counter(m, config.pixels, taken)
+        _, last_pixel = counter(m, "pixel", config.pixels, taken)
 
         with m.FSM():
             with m.State("idle"):

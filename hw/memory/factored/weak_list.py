@@ -2,24 +2,23 @@
 
 from functools import reduce
 from operator import or_
-from typing import Any
 
 from amaranth import C, Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ....model.config import MemoryConfig
-from ...lib.pipeline import counter
+from ...lib.pipeline import counter, flags, flow
 from ...lib.ram import DualPortRam
 
 
-def found_layout(config: MemoryConfig) -> data.StructLayout:
+def weakness_layout(config: MemoryConfig) -> data.StructLayout:
     """One word of a row: which of its constraints are weak, and their pattern bits."""
     return data.StructLayout({"weak": config.lanes, "bits": config.lanes})
 
 
 def entry_layout(config: MemoryConfig) -> data.StructLayout:
-    return data.StructLayout({"found": found_layout(config), "first_image": range(config.capacity)})
+    return data.StructLayout({"word": weakness_layout(config), "first_image": range(config.capacity)})
 
 
 def gram_rows(config: MemoryConfig) -> int:
@@ -54,36 +53,35 @@ class WeakList(wiring.Component):
     def __init__(self, config: MemoryConfig, rounds: int) -> None:
         self._config, self._rounds = config, rounds
         step = data.StructLayout({"constraints": constraints_layout(config), "last": 1})
-        super().__init__(
-            {
-                "i": In(stream.Signature(found_layout(config), always_ready=True)),
-                "filled": Out(1),
-                "swap": In(1),
-                "drop": In(1),
-                "o": Out(stream.Signature(step)),
-            }
-        )
+        ports = {
+            "i": In(flow(weakness_layout(config))),
+            "filled": Out(1),
+            "swap": In(1),
+            "drop": In(1),
+            "o": Out(stream.Signature(step)),
+        }
+        super().__init__(ports)
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         m = Module()
         config, layout = self._config, entry_layout(self._config)
-        first_image, _ = counter(m, config.groups, self.i.valid, stride=config.lanes)
+        first_image, _ = counter(m, "first_image", config.groups, self.i.valid, stride=config.lanes)
         append = self.i.valid & self.i.payload.weak.any()
         with m.If(append | self.swap | self.drop):
             m.d.sync += self.filled.eq(append)
 
-        entry, entry_last = Signal(layout, reset_less=True), Signal(reset_less=True)
-        weak, holding = entry.found.weak, Signal()
-        flow = self.o.ready | ~self.o.valid
+        entry, entry_last = Signal(layout, reset_less=True, name="entry"), Signal(reset_less=True, name="entry_last")
+        weak, holding = entry.word.weak, Signal(name="holding")
+        flowing = self.o.ready | ~self.o.valid
         parts = [weak[pick :: config.picks] for pick in range(config.picks)]
         rests = [part & (part - 1) for part in parts]
         more = Cat(map(_several, parts)).any()
-        wanted = ~holding | (flow & ~more)
-        with m.If(holding & flow):
+        wanted = ~holding | (flowing & ~more)
+        with m.If(holding & flowing):
             m.d.sync += [part.eq(rest) for part, rest in zip(parts, rests, strict=True)]
         if config.groups == 1:
             with m.If(self.i.valid):
-                m.d.sync += entry.found.eq(self.i.payload), entry_last.eq(1)
+                m.d.sync += entry.word.eq(self.i.payload), entry_last.eq(1)
             with m.If(wanted):
                 m.d.sync += holding.eq(append)
         else:
@@ -92,13 +90,13 @@ class WeakList(wiring.Component):
                 m.d.sync += entry.eq(stored), holding.eq(valid), entry_last.eq(last)
 
         lowest = [(part & ~rest)[: len(part)] for part, rest in zip(parts, rests, strict=True)]
-        picked = [holding, entry.found.bits, entry.first_image, entry_last & ~more, *lowest]
+        picked = [holding, entry.word.bits, entry.first_image, entry_last & ~more, *lowest]
         for _ in range(picking_latency(config)):
             registers = [Signal.like(value, name="picked", reset_less=value is not holding) for value in picked]
-            with m.If(flow):
+            with m.If(flowing):
                 m.d.sync += [register.eq(value) for register, value in zip(registers, picked, strict=True)]
             picked = registers
-        with m.If(flow):
+        with m.If(flowing):
             self._offer(m, *picked)
         if config.groups == 1:
             with m.If(self.drop):
@@ -120,17 +118,12 @@ class WeakList(wiring.Component):
         """Two lists in one RAM. Gives the next entry of the one being played, with its valid and last flags."""
         groups = self._config.groups
         m.submodules.ram = ram = DualPortRam(depth=2 * groups, width=entry_layout(self._config).size)
-        bank, playing, valid, last = Signal(), Signal(), Signal(), Signal()
+        bank, playing, valid, last = flags("bank", "playing", "valid", "last")
         length, newest, end, place = (Signal(range(groups), name=n) for n in ("length", "newest", "end", "place"))
         at_end = place == end
-        _, last_round = counter(m, self._rounds, ram.read & at_end)
-        m.d.comb += [
-            ram.write.eq(append),
-            ram.write_address.eq(Cat(bank, length)),
-            ram.write_data.eq(entry),
-            ram.read.eq(playing & (wanted | ~valid)),
-            ram.read_address.eq(Cat(~bank, place)),
-        ]
+        _, last_round = counter(m, "round", self._rounds, ram.read & at_end)
+        m.d.comb += ram.writes(Cat(bank, length), entry, append)
+        m.d.comb += ram.reads(Cat(~bank, place), playing & (wanted | ~valid))
         with m.If(append):
             m.d.sync += length.eq(length + 1), newest.eq(length)
         with m.If(wanted | ~valid):

@@ -2,15 +2,15 @@
 
 from functools import reduce
 from operator import and_
-from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal
-from amaranth.lib import data, stream, wiring
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from ....model.config import MemoryConfig
-from ...lib.pipeline import counter, delayed, delayed_flag, lowest_set
-from ..interfaces import states_layout
+from ...lib.pipeline import counter, delayed, flow, lowest_set
+from ...lib.stage import Stage
+from ..interfaces import finding_ports, states_layout
 
 
 def column_layout(config: MemoryConfig) -> data.ArrayLayout:
@@ -18,7 +18,7 @@ def column_layout(config: MemoryConfig) -> data.ArrayLayout:
     return data.ArrayLayout(config.capacity, config.planes)
 
 
-class Matcher(wiring.Component):
+class Sieve(wiring.Component):
     """Strikes patterns off as a sweep's states go by. `column` answers `pixel` a cycle later.
 
     `closed` pulses `LATENCY` cycles after the last state; `found` and `index` follow it by one.
@@ -28,31 +28,29 @@ class Matcher(wiring.Component):
 
     def __init__(self, config: MemoryConfig) -> None:
         self._config = config
-        super().__init__(
-            {
-                "states": In(stream.Signature(states_layout(config), always_ready=True)),
-                "used": In(config.capacity),
-                "pixel": Out(range(config.pixels)),
-                "column": In(column_layout(config)),
-                "closed": Out(1),
-                "on_pattern": Out(config.planes),
-                "found": Out(1),
-                "index": Out(range(config.capacity)),
-            }
-        )
+        ports = {
+            "states": In(flow(states_layout(config))),
+            "used": In(config.capacity),
+            "pixel": Out(range(config.pixels)),
+            "column": In(column_layout(config)),
+            **finding_ports(config),
+        }
+        super().__init__(ports)
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         m = Module()
         config, valid = self._config, self.states.valid
-        pixel, last = counter(m, config.pixels, valid)
-        checking, closed = delayed_flag(m, valid), delayed_flag(m, valid & last, self.LATENCY)
+        pixel, last = counter(m, "pixel", config.pixels, valid)
+        given = Stage(m, "given", high=[state == config.one for state in self.states.payload])
+        given.put(low=[state == -config.one for state in self.states.payload]).flag(valid=valid, ends=valid & last)
+        read = given.then("read")
+        closed = read.then("struck").then("closed").expect(self.LATENCY).ends
 
         standing = [Signal(config.capacity, init=(1 << config.capacity) - 1, name="standing") for _ in self.column]
-        for patterns, state, bits in zip(standing, self.states.payload, self.column, strict=True):
-            high, low = delayed(m, state == config.one), delayed(m, state == -config.one)
+        for patterns, high, low, bits in zip(standing, read.high, read.low, self.column, strict=True):
             with m.If(closed):
                 m.d.sync += patterns.eq(-1)
-            with m.Elif(checking):
+            with m.Elif(read.valid):
                 m.d.sync += patterns.eq(patterns & (Mux(high, bits, 0) | Mux(low, ~bits, 0)))
 
         everywhere = delayed(m, reduce(and_, standing, self.used))

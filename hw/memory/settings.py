@@ -1,0 +1,102 @@
+"""Which of the image memory's commands can be obeyed, and what they leave behind for later ones."""
+
+from typing import Any
+
+from amaranth import Module, Mux, Signal, Value
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from ...model.config import ITERATION_LIMIT, STEP_LIMIT, MemoryConfig
+from ..lib.pipeline import delayed, delayed_flag
+from ..lib.stage import Stage
+from ..shell.commands import StatusCode
+from .commands import TABLE_PART, Op, memory_commands, pieces
+from .interfaces import Preload, settings_layout
+
+
+def _below(value: Value, limit: int) -> Value:
+    """`value < limit`, with a carry chain no longer than the limit needs."""
+    bits = (limit - 1).bit_length()
+    return (value[bits:] == 0) & (value[:bits] <= limit - 1)
+
+
+def allow_commands(m: Module, config: MemoryConfig, control: Any, images: Value) -> None:
+    """Drive `control.allow`, a cycle after the argument arrives."""
+    argument, part = control.argument, TABLE_PART(control.argument)
+    low = argument[: settings_layout(config)["argument"].width]
+    taken = Stage(m, "taken", narrow=argument[len(low) :] == 0, short=argument[16:] == 0, positive=argument != 0)
+    taken.put(count=low <= config.capacity, slot=low < config.capacity, plane=low < config.planes, in_use=images != 0)
+    taken.put(part_plane=_below(part.plane, config.planes), part_piece=_below(part.piece, pieces(config)))
+    measured = taken.then("measured")
+    rules = {
+        Op.RECALL: measured.in_use,
+        Op.STORE: measured.narrow & measured.slot,
+        Op.SET_MARGIN: measured.positive,
+        Op.SET_ITERATION_LIMIT: measured.short & measured.positive,
+        Op.SET_STEP_LIMIT: measured.short,
+        Op.SET_THRESHOLD: 1,
+        Op.READ_WEIGHTS: measured.part_plane & measured.part_piece,
+        **dict.fromkeys((Op.LEARN, Op.USE, Op.VOUCH), measured.narrow & measured.positive & measured.count),
+        **dict.fromkeys((Op.WRITE_WEIGHTS, Op.READ_STATE), measured.narrow & measured.plane),
+    }
+    m.d.comb += [control.allow[op.name].eq(rule) for op, rule in rules.items()]
+
+
+class Settings(wiring.Component):
+    """The registers that outlast a command. It watches the shell's control signals, and a job's `outcome`."""
+
+    def __init__(self, config: MemoryConfig, preload: Preload | None = None) -> None:
+        self._config, self._preload = config, preload
+        control = memory_commands(config).control().members
+        ports = {
+            **{name: In(control[name].shape) for name in ("idle", "argument", "obey", "run", "done")},
+            "outcome": In(StatusCode),
+            "o": Out(settings_layout(config)),
+            "threshold": Out(min(32, config.overlap_bits + config.planes.bit_length())),
+        }
+        super().__init__(ports)
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        config, preload, argument = self._config, self._preload, self.argument
+        # Reset does not bring preloaded contents back, so it must not bring back the claim to them either.
+        lasting, first_images = preload is not None, preload.weights.patterns.shape[1] if preload else 0
+        images = Signal.like(self.o.images, init=first_images, reset_less=lasting)
+        proven = Signal(init=bool(preload and preload.weights.proven), reset_less=lasting)
+        first_margin = preload.margin if preload else config.default_margin(config.capacity)
+        margin = Signal(config.margin_bits, init=min(first_margin, (1 << config.margin_bits) - 1))
+        iteration_limit = Signal(16, init=ITERATION_LIMIT)
+        step_limit = Signal(16, init=STEP_LIMIT)
+        # The table is part rewritten. Neither an abort nor a reset lowers this before the images are withdrawn.
+        torn = Signal(reset_less=True)
+        with m.If(self.idle | (self.done & (self.run.LEARN | self.run.WRITE_WEIGHTS))):
+            m.d.sync += torn.eq(0)
+
+        def saturated(bits: int) -> Value:
+            too_large = delayed(m, argument[bits:].any())
+            return Mux(too_large, (1 << bits) - 1, argument[:bits])
+
+        effects = {
+            Op.STORE: [images.eq(0), proven.eq(0)],
+            Op.LEARN: [images.eq(argument), proven.eq(0), torn.eq(1)],
+            Op.USE: [images.eq(argument), proven.eq(0)],
+            Op.VOUCH: [images.eq(argument), proven.eq(1)],
+            Op.WRITE_WEIGHTS: [proven.eq(0), torn.eq(1)],
+            Op.SET_MARGIN: [margin.eq(saturated(len(margin)))],
+            Op.SET_ITERATION_LIMIT: [iteration_limit.eq(argument)],
+            Op.SET_STEP_LIMIT: [step_limit.eq(argument)],
+            Op.SET_THRESHOLD: [self.threshold.eq(saturated(len(self.threshold)))],
+        }
+        for op, effect in effects.items():
+            with m.If(self.obey[op.name]):
+                m.d.sync += effect
+        converged = delayed(m, self.outcome == StatusCode.OK)
+        learnt = delayed_flag(m, self.run.LEARN & self.done & converged)
+        with m.If(learnt):
+            m.d.sync += proven.eq(1)
+        with m.If(torn & self.idle):
+            m.d.sync += images.eq(0)
+        m.d.comb += self.o.argument.eq(argument), self.o.images.eq(images), self.o.proven.eq(proven)
+        m.d.comb += self.o.margin.eq(margin), self.o.iteration_limit.eq(iteration_limit)
+        m.d.comb += self.o.step_limit.eq(step_limit)
+        return m
