@@ -101,7 +101,7 @@ class DualPortRam(_Ram):
 class Ring(wiring.Component):
     """A queue that is always full: on `advance`, `head` leaves and `tail` joins, to return `depth` advances on.
 
-    Reset turns the ring by an unknown amount.
+    It has no level or handshake, so it is far smaller than a FIFO. Reset advances it by an unknown amount.
     """
 
     def __init__(self, *, depth: int, width: int) -> None:

@@ -12,9 +12,9 @@ from .protocol import CRC_BITS
 
 
 class BitReader(wiring.Component):
-    """A frame's bits on `o`. Then `ended` stays high until `next_frame`.
+    """Gives a frame's bits on `o`, and then holds `ended` high until `next_frame`.
 
-    `crc_good`, three cycles after a bit is taken, says that the bits since `restart` end in their CRC.
+    `crc_good` says that the bits since `restart` end in their CRC, `CRC_LATENCY` cycles after the last has left `o`.
     """
 
     CRC_LATENCY = 2

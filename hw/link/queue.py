@@ -1,4 +1,8 @@
-"""Bytes waiting in a ring of RAM."""
+"""Bytes waiting in a ring of RAM.
+
+These stand in for `amaranth.lib.fifo`. Its level counter and single-cycle read cost cells and speed that a full UP5K
+lacks, the COBS encoder must go back and fill in a byte, and a platform could not replace its memory with its own.
+"""
 
 from typing import Any
 

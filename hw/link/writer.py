@@ -18,10 +18,9 @@ def _byte_at(bits: Value, place: Value) -> Value:
 
 
 class ReplyWriter(wiring.Component):
-    """Sends `sequence`, then `identity` or the core's items, then `trailer`. Both are whole bytes.
+    """Sends a reply: `sequence`, then `identity` or the core's items, then `trailer`, each padded to whole bytes.
 
-    Between replies it sends a heartbeat now and then, as long as there is `progress`, so that a host can tell a
-    long job from a dead link.
+    Between replies it sends an empty frame now and then while there is `progress`, to show that a long job is alive.
     """
 
     def __init__(self, *, item_bits: int, identity_bits: int, trailer_bits: int) -> None:
@@ -59,7 +58,7 @@ class ReplyWriter(wiring.Component):
 
         item_bit, item_ends = bit_at(self.items.payload, place), place[:5] == top_item_bit
         # The other fields are wide, and get two cycles more: one to select the byte, and one for the bit.
-        rested = selecting & delayed(m, selecting & delayed(m, selecting))
+        rested = selecting & delayed(m, selecting & delayed(m, selecting, name="selected"), name="rested")
         placed = Stage(m, "placed")
 
         due = delayed_flag(m, self.answering & ~self.answered & (self.items.valid | self.trailer_known))

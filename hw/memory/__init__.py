@@ -1,1 +1,1 @@
-"""What both engines of the image memory share."""
+"""The image memory's datapath, and what its two engines share. docs/gateware.md explains the terms."""

@@ -14,7 +14,7 @@ from .factored.engine import FactoredEngine
 from .gray import gray_code
 from .interfaces import Preload
 from .recaller import Recaller
-from .settings import Settings, allow_commands
+from .settings import allow_commands, keep_settings
 from .table import Porter, Table
 
 
@@ -28,7 +28,8 @@ class MemoryDatapath(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         config, control = self._config, self.control
-        m.submodules.settings = settings = Settings(config, self._preload)
+        settings = keep_settings(m, config, control, self.result.status, self._preload)
+        allow_commands(m, config, control, settings.images)
         engine = DenseEngine(config, self._preload) if config.dense else FactoredEngine(config)
         recaller, porter = Recaller(config), Porter(config)
         for name, worker in {"engine": engine, "recaller": recaller, "porter": porter}.items():
@@ -49,11 +50,8 @@ class MemoryDatapath(wiring.Component):
             Op.READ_STATE: recaller.dump,
         }
         done = delayed(m, Cat(job.done for job in jobs.values()).any())
-        allow_commands(m, config, control, settings.o.images)
-        m.d.comb += [job.run.eq(control.run[op.name]) for op, job in jobs.items()]
-        m.d.comb += [getattr(settings, name).eq(getattr(control, name)) for name in ("idle", "argument", "obey", "run")]
-        m.d.comb += control.done.eq(done), settings.done.eq(done), settings.outcome.eq(self.result.status)
-        m.d.comb += engine.settings.eq(settings.o), recaller.settings.eq(settings.o), porter.part.eq(control.argument)
+        m.d.comb += [job.run.eq(control.run[op.name]) for op, job in jobs.items()], control.done.eq(done)
+        m.d.comb += engine.settings.eq(settings), recaller.settings.eq(settings), porter.part.eq(control.argument)
 
         sinks = [recaller.recall.pixels, engine.store.codes, porter.write.entries]
         m.d.comb += [sink.valid.eq(self.i.valid) for sink in sinks]

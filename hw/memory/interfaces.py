@@ -1,4 +1,4 @@
-"""How the parts of a memory core meet."""
+"""The ports and layouts by which the parts of the image memory meet."""
 
 from dataclasses import dataclass
 
@@ -28,20 +28,14 @@ def states_layout(config: MemoryConfig) -> data.ArrayLayout:
 
 def settings_layout(config: MemoryConfig) -> data.StructLayout:
     """`argument` is the running command's. `images` is how many are in use, or being learnt."""
-    return data.StructLayout(
-        {
-            "argument": range(max(config.capacity, config.planes) + 1),
-            "images": range(config.capacity + 1),
-            "proven": 1,
-            "margin": config.margin_bits,
-            "iteration_limit": 16,
-            "step_limit": 16,
-        }
-    )
+    numbers = {"argument": range(max(config.capacity, config.planes) + 1), "images": range(config.capacity + 1)}
+    learning = {"proven": 1, "margin": config.margin_bits, "iteration_limit": 16}
+    recall = {"step_limit": 16, "threshold": min(32, config.overlap_bits + config.planes.bit_length())}
+    return data.StructLayout(numbers | learning | recall)
 
 
 def job(**outputs: wiring.Member) -> wiring.Signature:
-    """As the worker sees it: `run` stays high until `done`, and the worker is reset before it runs again."""
+    """One command's work, as its worker sees it: `run` stays high until `done`, and a reset comes between runs."""
     return wiring.Signature({"run": In(1), "done": Out(1), **outputs})
 
 
@@ -50,22 +44,21 @@ def learning_job() -> wiring.Signature:
 
 
 def table_port(config: MemoryConfig) -> wiring.Signature:
-    """A user's side of the weight table. One user is `active` at a time; `lanes` masks a factored write.
+    """One user's side of the weight table. Only one is `active` at a time, and `lanes` masks a factored write.
 
-    `data` is wide, so it is not selected but must be zero from the others.
+    `data` is wide, so the users' are ORed together and not selected: it must be zero from the others.
     """
     word = config.lanes * config.entry_bits
-    return wiring.Signature(
-        {
-            "active": Out(1),
-            "read": Out(config.planes),
-            "write": Out(config.planes),
-            "lanes": Out(config.lanes, init=(1 << config.lanes) - 1),
-            "address": Out(range(config.words)).array(config.planes),
-            "data": Out(word).array(config.planes),
-            "word": In(word).array(config.planes),
-        }
-    )
+    ports = {
+        "active": Out(1),
+        "read": Out(config.planes),
+        "write": Out(config.planes),
+        "lanes": Out(config.lanes, init=(1 << config.lanes) - 1),
+        "address": Out(range(config.words)).array(config.planes),
+        "data": Out(word).array(config.planes),
+        "word": In(word).array(config.planes),
+    }
+    return wiring.Signature(ports)
 
 
 def step_ports(config: MemoryConfig) -> dict[str, wiring.Member]:

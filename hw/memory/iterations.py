@@ -6,9 +6,9 @@ from amaranth.lib.wiring import In, Out
 
 
 class IterationCounter(wiring.Component):
-    """`most` is the largest count of any row. `next_is_limit` says that the coming `advance` reaches `limit`.
+    """Counts each row's iterations from `restart`, and keeps the `most` that any row has taken.
 
-    Advances must be three cycles or more apart, and as far from a `restart`.
+    `next_is_limit` says that one more `advance` reaches `limit`. Pulses must be three cycles or more apart.
     """
 
     def __init__(self) -> None:

@@ -1,4 +1,4 @@
-"""From a row's products to the neuron's next state."""
+"""The pipeline of a recall step that both engines share: multiply, add up a row, and update the state."""
 
 from collections.abc import Iterable, Sequence
 

@@ -12,7 +12,7 @@ from .interfaces import job, settings_layout, states_layout, sweep_port
 
 
 class StateMemory(wiring.Component):
-    """Keeps the states that are written in pixel order, and plays them all on `o` after each `play` pulse."""
+    """Keeps every pixel's state between sweeps. They come on `i` in order, and a pulse on `play` gives all on `o`."""
 
     def __init__(self, config: MemoryConfig) -> None:
         self._config = config
@@ -39,7 +39,10 @@ class StateMemory(wiring.Component):
 
 
 class Recaller(wiring.Component):
-    """`recall` runs one probe; bit 0 of its argument asks for a graded start. `dump` gives one plane's state."""
+    """Runs RECALL: one sweep loads the probe, more follow until it settles, and then the pixels leave on `o`.
+
+    Bit 0 of the argument asks for a graded start. `dump` is READ_STATE, which gives one plane's states.
+    """
 
     def __init__(self, config: MemoryConfig) -> None:
         self._config = config
@@ -62,8 +65,9 @@ class Recaller(wiring.Component):
         moving = Signal(config.planes, init=(1 << config.planes) - 1)  # a probe is not known to be at rest
         with m.If(sweep.updated.valid):
             m.d.sync += moving.eq(moving | sweep.changed)
-        began_moving = moving.any() & ~delayed(m, moving.any())
-        with m.If(delayed(m, began_moving & ~sweep.loading)):
+        was_moving = delayed(m, moving.any())
+        began_moving = delayed(m, moving.any() & ~was_moving & ~sweep.loading)
+        with m.If(began_moving):
             m.d.sync += self.recall.steps.eq(self.recall.steps + 1)
         moving_layers = moving.any() if config.coupled else moving
         settled = (~moving_layers | Mux(self.settings.proven, sweep.on_pattern, 0)).all()

@@ -1,6 +1,5 @@
 """The weight table: one single-port RAM a plane, holding dense weights or counters signed by their pattern bits."""
 
-from collections.abc import Sequence
 from functools import reduce
 from operator import or_
 
@@ -25,7 +24,7 @@ def pack_words(entries: Array, bits: int) -> list[int]:
 
 
 class Table(wiring.Component):
-    """Row i of a plane is the words from i × groups on. A word comes `READ_LATENCY` cycles after its read."""
+    """Lets several users share the RAMs. Row i of a plane starts at word i × groups; `read_stages` times a read."""
 
     def __init__(self, config: MemoryConfig, users: int, preload: Preload | None = None) -> None:
         self._config, self._preload = config, preload
@@ -35,13 +34,12 @@ class Table(wiring.Component):
         m = Module()
         config = self._config
 
-        def chosen(values: Sequence[Value]) -> Value:
-            pairs = zip(self.users, values, strict=True)
-            return reduce(or_, (Mux(user.active, value, 0) for user, value in pairs))
+        def chosen(port: str, part: int | slice) -> Value:
+            return reduce(or_, (Mux(user.active, getattr(user, port)[part], 0) for user in self.users))
 
         # Only storing a factored image writes part of a word, and masks make RAM blocks pack worse.
         lanes = 1 if config.dense else config.lanes
-        mask = chosen([user.lanes[:lanes] for user in self.users])
+        mask = chosen("lanes", slice(lanes))
         for plane in range(config.planes):
             preload, init = self._preload, []
             if preload is not None:
@@ -49,14 +47,8 @@ class Table(wiring.Component):
             m.submodules[f"plane{plane}"] = ram = SinglePortRam(
                 depth=config.words, width=config.lanes * config.entry_bits, lanes=lanes, init=init
             )
-            issue = Stage(
-                m,
-                f"issue{plane}",
-                read=chosen([user.read[plane] for user in self.users]),
-                write=Mux(chosen([user.write[plane] for user in self.users]), mask, 0),
-                address=chosen([user.address[plane] for user in self.users]),
-                data=reduce(or_, (user.data[plane] for user in self.users)),
-            )
+            issue = Stage(m, f"issue{plane}", read=chosen("read", plane), write=Mux(chosen("write", plane), mask, 0))
+            issue.put(address=chosen("address", plane), data=reduce(or_, (user.data[plane] for user in self.users)))
             addressed, fetched, arrived = read_stages(issue)
             m.d.comb += ram.read.eq(addressed.read), ram.write.eq(addressed.write)
             m.d.comb += ram.address.eq(addressed.address), ram.write_data.eq(addressed.data)
@@ -66,7 +58,7 @@ class Table(wiring.Component):
 
 
 class Porter(wiring.Component):
-    """Moves a `part` of the table in or out, an entry at a time, padding lanes included."""
+    """Runs READ_WEIGHTS and WRITE_WEIGHTS, which move a `part` of the table an entry at a time, padding included."""
 
     def __init__(self, config: MemoryConfig) -> None:
         self._config = config
@@ -139,4 +131,4 @@ class Porter(wiring.Component):
         config, within = self._config, piece_words(self._config).bit_length() - 1
         first = self.part.piece[: (pieces(config) - 1).bit_length()].shift_left(within)
         piece_ends = self.part.alone & address[:within].all() if pieces(config) > 1 else 0
-        return first, delayed(m, (address == config.words - 1) | piece_ends)
+        return first, delayed(m, (address == config.words - 1) | piece_ends, name="last_word")

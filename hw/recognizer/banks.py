@@ -30,10 +30,10 @@ def overlaps(stage: Stage, encoding: Encoding) -> Stage:
 
 
 class Bank(wiring.Component):
-    """Holds the patterns whose index leaves `number` when divided by the banks.
+    """Holds the patterns whose index leaves `number` when divided by the banks, and scores them against the probe.
 
-    Beats leave on `o` a cycle after they come, so no signal has to cross the chip, and the banks finish one
-    after another, in the order of their patterns. `scores.payload` is zero between scores.
+    A beat, which is one word of the probe, leaves on `o` a cycle after it comes. So no signal has to cross the chip,
+    and the banks finish in the order of their patterns. `scores.payload` is zero between scores.
     """
 
     def __init__(self, config: RecognizerConfig, number: int) -> None:

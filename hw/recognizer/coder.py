@@ -14,7 +14,7 @@ from .timing import pass_cycles
 
 
 class Winner(wiring.Component):
-    """M: the first of a hypercolumn's strongest filters, with its sign, two cycles after the last one."""
+    """The paper's M: the first of a hypercolumn's strongest filters, with its sign, two cycles after the last."""
 
     def __init__(self, encoding: Encoding) -> None:
         self._encoding = encoding
@@ -107,7 +107,7 @@ class _Passes(wiring.Component):
 
 
 class Coder(wiring.Component):
-    """G: a frame's winners in, its symbols out. The next frame's winners may come once `done` has pulsed."""
+    """The paper's G: a frame's winners in, its symbols out. The next frame may come once `done` has pulsed."""
 
     def __init__(self, encoding: Encoding) -> None:
         self._encoding = encoding

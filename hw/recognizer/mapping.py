@@ -17,7 +17,7 @@ def coefficients_layout(encoding: Encoding) -> data.ArrayLayout:
 
 
 class GaborBank(wiring.Component):
-    """One multiplier a filter, and one pair of pixels a cycle. The sums follow the last pair by 4 cycles."""
+    """Applies every filter to a window, a pair of pixels a cycle, with one multiplier each. The sums take 4 more."""
 
     def __init__(self, encoding: Encoding) -> None:
         self._encoding = encoding
@@ -58,7 +58,7 @@ def fraction(stage: Stage, divisor: Value) -> Stage:
 
 
 class Normaliser(wiring.Component):
-    """A window's responses file through one divider, a cycle apart."""
+    """Divides a window's responses by its contrast, to give activities. They share one divider, a cycle apart."""
 
     def __init__(self, encoding: Encoding) -> None:
         self._encoding = encoding

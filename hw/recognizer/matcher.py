@@ -17,16 +17,9 @@ from .timing import bank_latency, chain_latency
 
 def extent_layout(config: RecognizerConfig) -> data.StructLayout:
     """How far the banks are filled: where the next pattern starts, and where the newest one ends."""
-    bank, address = range(config.banks), range(config.depth)
-    return data.StructLayout(
-        {
-            "count": range(config.capacity + 1),
-            "next_bank": bank,
-            "next_address": address,
-            "end_bank": bank,
-            "end_address": address,
-        }
-    )
+    starts = {"next_bank": range(config.banks), "next_address": range(config.depth)}
+    ends = {"end_bank": range(config.banks), "end_address": range(config.depth)}
+    return data.StructLayout({"count": range(config.capacity + 1)} | starts | ends)
 
 
 class Extent(wiring.Component):
@@ -42,19 +35,16 @@ class Extent(wiring.Component):
         with m.If(self.empty):
             m.d.sync += extent.eq(0)
         with m.Elif(self.grow):
-            m.d.sync += [
-                extent.count.eq(extent.count + 1),
-                extent.next_bank.eq(extent.next_bank + 1),
-                extent.end_bank.eq(extent.next_bank),
-                extent.end_address.eq(extent.next_address + config.words - 1),
-            ]
+            m.d.sync += extent.count.eq(extent.count + 1), extent.next_bank.eq(extent.next_bank + 1)
+            m.d.sync += extent.end_bank.eq(extent.next_bank)
+            m.d.sync += extent.end_address.eq(extent.next_address + config.words - 1)
             with m.If(extent.next_bank == config.banks - 1):
                 m.d.sync += extent.next_bank.eq(0), extent.next_address.eq(extent.next_address + config.words)
         return m
 
 
 class Probe(wiring.Component):
-    """Packs a code into words, and is then `loaded` until `release`. A read takes two cycles."""
+    """Keeps the code that is to be stored or searched for, as words. It is `loaded` until `release`."""
 
     def __init__(self, config: RecognizerConfig) -> None:
         self._config = config
@@ -94,7 +84,7 @@ class Probe(wiring.Component):
 
 
 class Matcher(wiring.Component):
-    """Stores a code or gives its matches. `taken` comes with its last symbol, and `done` after all.
+    """Takes a code, and stores it or gives its best matches. `taken` comes with its last symbol, and `done` after all.
 
     The work waits for `go`, which keeps it from hiding behind a stalled output when cycles are counted.
     """

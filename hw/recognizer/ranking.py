@@ -37,11 +37,8 @@ class Ranking(wiring.Component):
         given = self.o.valid & self.o.ready
         _, at_score = counter(m, "field", 2, given)
         _, last = counter(m, "rank", config.top, given & at_score)
-        m.d.comb += [
-            self.o.valid.eq(self.report),
-            self.o.payload.eq(Mux(at_score, places[0].score, places[0].index)),
-            self.done.eq(given & at_score & last),
-        ]
+        m.d.comb += self.o.valid.eq(self.report), self.done.eq(given & at_score & last)
+        m.d.comb += self.o.payload.eq(Mux(at_score, places[0].score, places[0].index))
 
         newcomer = pushed_down = Cat(index, score, 1)
         for place, below in zip(places, [*places[1:], 0], strict=True):

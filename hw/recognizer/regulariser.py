@@ -22,7 +22,7 @@ def field_depth(encoding: Encoding) -> int:
 
 
 class Neighbourhoods(wiring.Component):
-    """Gives the nine terms of each cell, one a cycle. A row starts once the row below it has arrived."""
+    """Gives each activity's 3×3 neighbours and their weights, one a cycle. A row starts once the next has arrived."""
 
     def __init__(self, encoding: Encoding) -> None:
         self._encoding = encoding
@@ -85,7 +85,7 @@ def _product(stage: Stage, name: str) -> Value:
 
 
 class Regulariser(wiring.Component):
-    """A field in, the regularised field out, in the same order."""
+    """Like neighbours strengthen each activity, and orthogonal ones weaken it. They leave in the order they came."""
 
     def __init__(self, encoding: Encoding) -> None:
         self._encoding = encoding

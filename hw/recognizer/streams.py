@@ -21,13 +21,8 @@ def pair_layout(encoding: Encoding) -> data.StructLayout:
 
 def sums_layout(encoding: Encoding) -> data.StructLayout:
     response = signed(response_bound(encoding).bit_length() + 1)
-    return data.StructLayout(
-        {
-            "responses": data.ArrayLayout(response, encoding.filters),
-            "contrast": range(255 * encoding.window**2 // 2 + 1),
-            "brightness": range(255 * encoding.window**2 + 1),
-        }
-    )
+    responses, most = data.ArrayLayout(response, encoding.filters), 255 * encoding.window**2
+    return data.StructLayout({"responses": responses, "contrast": range(most // 2 + 1), "brightness": range(most + 1)})
 
 
 def winner_layout(encoding: Encoding) -> data.StructLayout:

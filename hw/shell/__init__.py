@@ -1,1 +1,1 @@
-"""What every core has around its datapath: ports, commands, and the AXI wrapper."""
+"""What every core has around its datapath: ports, the command shell, and the AXI wrapper."""

@@ -39,19 +39,18 @@ class CommandSet:
     def control(self) -> wiring.Signature:
         """As the shell sees it. `allow`, `obey` and `run` have a bit for each op, under its name."""
         each_op = data.StructLayout({op.name: 1 for op in self.ops})
-        return wiring.Signature(
-            {
-                "idle": Out(1),  # no command is in hand
-                "op": Out(self.ops),  # this and `argument` hold from the cycle after a command is taken
-                "argument": Out(32),
-                "allow": In(each_op),  # whether the op could be obeyed; it may follow `argument` by one register
-                "obey": Out(each_op),  # a pulse, if it was allowed
-                "run": Out(each_op),  # for a job, from the cycle after `obey` until `done` or an abort
-                "done": In(1),
-                "clear": Out(1, init=1),  # reset the workers: high after an abort, and between jobs
-                "busy": In(1),  # holds back the result, for work that an abort must not cut short
-            }
-        )
+        ports = {
+            "idle": Out(1),  # no command is in hand
+            "op": Out(self.ops),  # this and `argument` hold from the cycle after a command is taken
+            "argument": Out(32),
+            "allow": In(each_op),  # whether the op could be obeyed; it may follow `argument` by one register
+            "obey": Out(each_op),  # a pulse, if it was allowed
+            "run": Out(each_op),  # for a job, from the cycle after `obey` until `done` or an abort
+            "done": In(1),
+            "clear": Out(1, init=1),  # reset the workers: high after an abort, and between jobs
+            "busy": In(1),  # holds back the result, for work that an abort must not cut short
+        }
+        return wiring.Signature(ports)
 
     def datapath_ports(self) -> dict[str, wiring.Member]:
         """The shell reads `result.status` with `done`. The other fields must hold until the result is taken."""

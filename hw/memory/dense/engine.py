@@ -7,6 +7,7 @@ from amaranth.lib import wiring
 from ....model.config import MemoryConfig
 from ...lib.pipeline import counter, delayed, thermometer
 from ...lib.ram import DualPortRam
+from ...lib.stage import Stage
 from ..interfaces import Preload, engine_ports, finding_ports
 from ..table import pack_words
 from .learner import DenseLearner
@@ -15,6 +16,8 @@ from .sweep import DenseSweep
 
 
 class DenseEngine(wiring.Component):
+    """Stores, learns and sweeps on n×n weights. The patterns lie in RAM as columns: a pixel's bit in every image."""
+
     def __init__(self, config: MemoryConfig, preload: Preload | None = None) -> None:
         self._config, self._preload = config, preload
         super().__init__(engine_ports(config, table_users=2))
@@ -50,9 +53,10 @@ class DenseEngine(wiring.Component):
         m.d.comb += codes.ready.eq(self.store.run & ~finished)
         with m.If(stored & last_pixel):
             m.d.sync += finished.eq(1)
+        writing = Stage(m, "given", pixel=pixel, codes=codes.payload).then("writing")
         slot = Signal(config.capacity)
         m.d.sync += slot.eq(Mux(stored, 1 << self.settings.argument, 0))
-        write_address, write_data = delayed(m, pixel), delayed(m, codes.payload).replicate(config.capacity)
+        write_data = writing.codes.replicate(config.capacity)
 
         # The learner reads a column at two stages of its pipeline; a second copy is cheaper than a delay line.
         copies = {
@@ -63,7 +67,7 @@ class DenseEngine(wiring.Component):
             m.submodules[name] = ram = DualPortRam(
                 depth=config.pixels, width=len(write_data), lanes=config.capacity, init=self._first_patterns()
             )
-            m.d.comb += ram.writes(write_address, write_data, slot), ram.reads(address)
+            m.d.comb += ram.writes(writing.pixel, write_data, slot), ram.reads(address)
             by_plane = Cat(ram.read_data[plane :: config.planes] for plane in range(config.planes))
             m.d.comb += [reader.eq(by_plane) for reader in readers]
         return m

@@ -13,9 +13,9 @@ from .sieve import column_layout
 
 
 class DenseLearner(wiring.Component):
-    """A row takes one pass over the columns for each iteration, and one more to go into the table.
+    """Runs LEARN. A row takes one pass over the columns for each iteration, and one more to go into the table.
 
-    A column of pattern bits answers its pixel number a cycle later.
+    It reads each column twice, `early` and `late` in the pipeline. A column must answer its pixel a cycle later.
     """
 
     def __init__(self, config: MemoryConfig) -> None:

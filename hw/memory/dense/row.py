@@ -38,19 +38,18 @@ class PassStages:
 
 def control_layout(config: MemoryConfig) -> data.StructLayout:
     """What the learner tells every plane's row. Each field comes in the stage named beside it."""
-    return data.StructLayout(
-        {
-            "begin": 1,  # read: `early` is the row's own column
-            "read_pixel": range(config.pixels),  # addressed
-            "count": 1,  # counted: this is the own column, in which all patterns agree
-            "diagonal": 1,  # subtracted
-            "valid": 1,  # added
-            "write_pixel": range(config.pixels),  # added
-            "balance": 1,  # balanced: the pass has ended
-            "check": 1,  # checked: the margins' signs are known
-            "at_limit": 1,
-        }
-    )
+    fields = {
+        "begin": 1,  # read: `early` is the row's own column
+        "read_pixel": range(config.pixels),  # addressed
+        "count": 1,  # counted: this is the own column, in which all patterns agree
+        "diagonal": 1,  # subtracted
+        "valid": 1,  # added
+        "write_pixel": range(config.pixels),  # added
+        "balance": 1,  # balanced: the pass has ended
+        "check": 1,  # checked: the margins' signs are known
+        "at_limit": 1,
+    }
+    return data.StructLayout(fields)
 
 
 class Row(wiring.Component):
@@ -93,7 +92,8 @@ class Row(wiring.Component):
         counted.put(change=Cat(0, counted.agreeing) - all_weak, old=Mux(blank, 0, buffer.read_data).as_signed())
         stages.subtracted.put(weight=Mux(control.diagonal, 0, stages.subtracted.old + stages.subtracted.change))
         new = stages.added.weight
-        with m.If(delayed(m, control.valid & ((new > config.weight_limit) | (new < -config.weight_limit)))):
+        too_large = delayed(m, control.valid & ((new > config.weight_limit) | (new < -config.weight_limit)))
+        with m.If(too_large):
             m.d.sync += spilt.eq(1)
         m.d.comb += self.weight.eq(new), buffer.reads(Cat(bank, control.read_pixel))
         m.d.comb += buffer.writes(Cat(~bank, control.write_pixel), new, control.valid)
@@ -129,7 +129,8 @@ class Row(wiring.Component):
         m.d.sync += operand.eq(Mux(control.balance, ~(bar >> 1), self.weight))
 
         signs = []
-        for enable in delayed(m, Mux(control.valid, ~(own ^ self.late), control.balance.replicate(len(own)))):
+        enables = delayed(m, Mux(control.valid, ~(own ^ self.late), control.balance.replicate(len(own))))
+        for enable in enables:
             total = Signal(signed(shape.width - 1), reset_less=True)
             with m.If(clear):
                 m.d.sync += total.eq(0)

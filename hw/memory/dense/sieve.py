@@ -19,9 +19,9 @@ def column_layout(config: MemoryConfig) -> data.ArrayLayout:
 
 
 class Sieve(wiring.Component):
-    """Strikes patterns off as a sweep's states go by. `column` answers `pixel` a cycle later.
+    """Finds the stored pattern that a state equals, by striking off each that differs as the pixels go by.
 
-    `closed` pulses `LATENCY` cycles after the last state; `found` and `index` follow it by one.
+    `column` must answer `pixel` a cycle later. `closed` comes `LATENCY` cycles after the last state, then `found`.
     """
 
     LATENCY = 3

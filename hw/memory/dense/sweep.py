@@ -20,7 +20,7 @@ def dense_sweep_latency(config: MemoryConfig) -> int:
 
 
 class DenseSweep(wiring.Component):
-    """A pixel takes `groups` cycles, or one while `loading`."""
+    """Multiplies each pixel's row of weights by the old state. A pixel takes `groups` cycles, or one if `loading`."""
 
     def __init__(self, config: MemoryConfig) -> None:
         self._config = config

@@ -5,8 +5,9 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from ....model.config import MemoryConfig
-from ...lib.pipeline import delayed, delayed_flag, flow
+from ...lib.pipeline import flow
 from ...lib.ram import Ring
+from ...lib.stage import Stage
 from .layouts import word_layout
 from .weak_list import weakness_layout
 
@@ -17,12 +18,11 @@ def tally_layout(config: MemoryConfig) -> data.ArrayLayout:
 
 
 class Counters(wiring.Component):
-    """As a word's new verdict comes on `i`, counts the constraints that were weak before it.
+    """Counts how often each constraint of a row was weak. `i` brings a word's flags after each iteration.
 
-    A cycle later `o` repeats the verdict, and `word` is the word for the table. A counter rises only after the
-    iteration that earned it has run, so the row is valid wherever it stops; the first iteration cannot fail, and is
-    counted while `loading`. `full`, two cycles after that, says that a weak constraint's counter can rise no
-    further: the row must stop. `clear` lowers it.
+    A cycle later `o` repeats them, and `word` is the word for the table. A counter rises only after the iteration that
+    earned it has run, so the row is valid wherever it stops; the first cannot fail, and is counted while `loading`. Two
+    cycles after `o`, `full` says that a weak constraint's counter can rise no further, until `clear`.
     """
 
     def __init__(self, config: MemoryConfig) -> None:
@@ -50,13 +50,14 @@ class Counters(wiring.Component):
             m.d.comb += new.owed.eq(weak & ~self.loading)
         m.d.comb += ring.advance.eq(self.i.valid), ring.tail.eq(tallies)
 
-        latest = self.tallies
-        m.d.comb += latest.eq(ring.head if config.groups == 1 else delayed(m, tallies))
-        m.d.sync += self.o.valid.eq(self.i.valid)
-        m.d.comb += self.o.payload.eq(delayed(m, weakness)), self.word.eq(Cat(tally.entry for tally in latest))
-        limit = config.weight_limit
+        counted = Stage(m, "given", weakness=weakness, tallies=tallies).flag(valid=self.i.valid).then("counted")
+        latest, limit = self.tallies, config.weight_limit
+        m.d.comb += latest.eq(ring.head if config.groups == 1 else counted.tallies)
+        m.d.comb += self.o.valid.eq(counted.valid), self.o.payload.eq(counted.weakness)
+        m.d.comb += self.word.eq(Cat(tally.entry for tally in latest))
         stuck = Cat(tally.owed & ((tally.entry == limit) | (tally.entry == -limit)) for tally in latest)
-        with m.If(delayed_flag(m, self.o.valid) & delayed(m, stuck).any()):
+        checked = counted.then("checked", stuck=stuck)
+        with m.If(checked.valid & checked.stuck.any()):
             m.d.sync += self.full.eq(1)
         with m.Elif(self.clear):
             m.d.sync += self.full.eq(0)

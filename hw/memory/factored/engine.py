@@ -14,7 +14,7 @@ from .sweep import FactoredSweep
 
 
 class FactoredEngine(wiring.Component):
-    """Learning first gathers the Gram matrix, a row of it with each sweep, and then starts the learners."""
+    """Stores, learns and sweeps on counters. LEARN first makes the Gram matrix G, a row of it with each sweep."""
 
     def __init__(self, config: MemoryConfig) -> None:
         self._config = config

@@ -12,10 +12,9 @@ from .layouts import overlaps_layout
 
 
 class Identifier(wiring.Component):
-    """Reads a sweep's overlaps, padding lanes included, each held for two cycles.
+    """Finds the stored image that a state equals, from its overlaps. Each is held for two cycles, padding included.
 
-    `closed` pulses `LATENCY` cycles after the last. `lead` comes from the overlaps given while `loading`, and is
-    ready before any pixel can have left the core.
+    `closed` pulses `LATENCY` cycles after the last. `lead` comes from the probe's overlaps, given while `loading`.
     """
 
     LATENCY = 2

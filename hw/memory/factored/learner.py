@@ -19,8 +19,8 @@ from .weak_list import WeakList, gram_rows
 class Learner(wiring.Component):
     """Learns the rows of `planes` planes, one plane after another. `gram` must have brought G first.
 
-    An iteration plays the weak list into each block of margins, turning the ring after each. The words that leave
-    make the next list and go to the table.
+    In an iteration, the row's weak constraints are added to each block of margins in turn. As a block's words leave the
+    adders they are checked, which makes the next list of weak constraints, and their counters go to the table.
     """
 
     def __init__(self, config: MemoryConfig, planes: int) -> None:

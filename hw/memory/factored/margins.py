@@ -8,7 +8,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from ....model.config import MemoryConfig
-from ...lib.pipeline import add_with_carry, counter, delayed, flow, inverted_if
+from ...lib.pipeline import add_with_carry, counter, flow, inverted_if
 from ...lib.ram import DualPortRam, Ring
 from ...lib.stage import Stage
 from .layouts import lanes_in_use
@@ -26,6 +26,7 @@ def gram_bits(config: MemoryConfig) -> int:
 
 
 def accumulator_bits(config: MemoryConfig) -> int:
+    """Width of a margin while it is being added up."""
     return (config.neurons * config.weight_limit * config.capacity).bit_length() + 1
 
 
@@ -35,9 +36,9 @@ def fetch_latency(config: MemoryConfig) -> int:
 
 
 class GramMemory(wiring.Component):
-    """Takes G on `i`, row by row, padding lanes included. Each of `entries` answers its address a cycle later.
+    """Keeps the Gram matrix, which comes on `i` row by row, padding included. `entries` follow `addresses` by a cycle.
 
-    Block b of row k is at b × `gram_rows` + k // picks, in part k % picks.
+    Each pick has its own RAM: block b of row k is at b × `gram_rows` + k // picks, in RAM k % picks.
     """
 
     def __init__(self, config: MemoryConfig) -> None:
@@ -59,13 +60,14 @@ class GramMemory(wiring.Component):
         base, last_block = counter(m, "base", blocks(config), valid & lane[-1], stride=gram_rows(config))
         part, last_part = counter(m, "part", config.picks, valid & lane[-1] & last_block)
         row, _ = counter(m, "row", gram_rows(config), valid & lane[-1] & last_block & last_part)
-        write_address, write_data = delayed(m, base + row), delayed(m, self.i.payload[1 : bits + 1])
+        given = Stage(m, "given", address=base + row, entry=self.i.payload[1 : bits + 1])
 
+        parity = C(config.neurons & 1, 1)
         for pick, (address, entries) in enumerate(zip(self.addresses, self.entries, strict=True)):
             ram = DualPortRam(depth=blocks(config) * gram_rows(config), width=lanes * bits, lanes=lanes)
             m.submodules[f"part{pick}"] = ram
-            write, parity = delayed(m, Mux(valid & (part == pick), lane, 0), name="write"), C(config.neurons & 1, 1)
-            m.d.comb += ram.writes(write_address, write_data.replicate(lanes), write), ram.reads(address)
+            writing = given.then("writing", lanes=Mux(valid & (part == pick), lane, 0))
+            m.d.comb += ram.writes(writing.address, writing.entry.replicate(lanes), writing.lanes), ram.reads(address)
             m.d.comb += entries.eq(Cat(Cat(parity, ram.read_data.word_select(place, bits)) for place in range(lanes)))
         return m
 
@@ -86,11 +88,11 @@ def _operand(constraints: Any, entries: Sequence[Value], own_bit: Value) -> list
 
 
 class Margins(wiring.Component):
-    """A ring of margins, of which one block sits in adders. Each cycle may bring one `add` or one `turn`.
+    """Keeps a row's margins in a ring, of which one block sits in adders. A cycle may bring an `add` or a `turn`.
 
-    `add` applies `constraints` to the block whose part of G starts at `base`. `turn` moves the ring on by a word
-    and gives that word's verdict on `o`, `latency` cycles later. While `loading`, a turn brings in a new row's
-    `bits`, with margins of zero.
+    `add` applies `constraints` to the block whose part of G starts at `base`. `turn` moves the ring on by a word, and
+    `latency` cycles later `o` says which margins of that word are weak. While `loading`, a turn brings in a word of a
+    new row's pattern `bits`, with margins of zero.
     """
 
     def __init__(self, config: MemoryConfig) -> None:

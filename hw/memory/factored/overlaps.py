@@ -1,4 +1,4 @@
-"""o = ξ s for one layer."""
+"""One layer's overlaps o = ξ s: how well the state agrees with each stored pattern."""
 
 from amaranth import Module, Mux, signed
 from amaranth.lib import data, wiring
@@ -17,11 +17,10 @@ def gather_latency(config: MemoryConfig) -> int:
 
 
 class Overlaps(wiring.Component):
-    """Gathers the new state's overlaps while the sweep still uses the old ones. Both turn a word at a time.
+    """Adds up the new state's overlaps in the ring `gathered`, while the sweep reads the old ones from `current`.
 
-    `gather` adds a word of `bits` times `plus`, the pixel's states; `minus` is their negatives. On the `first`
-    pixel the sums start afresh. `use` turns `current`. A cycle after `adopt`, both turn, and `gathered`
-    becomes current.
+    `gather` adds a word of pattern `bits` times the pixel's states, which come as `plus` and, negated, as `minus`. The
+    sums start afresh on the `first` pixel. `use` moves `current` on, and `adopt` moves a word across into it.
     """
 
     def __init__(self, config: MemoryConfig) -> None:

@@ -10,7 +10,7 @@ from ..interfaces import job, table_port
 
 
 class Storer(wiring.Component):
-    """Takes a pixel a cycle, after one cycle for each word of a row before the slot's. Its counters become one."""
+    """Runs STORE: it finds the slot's word and lane by subtraction, then writes a pixel a cycle, as counters of one."""
 
     def __init__(self, config: MemoryConfig) -> None:
         self._config = config

@@ -21,10 +21,10 @@ def update_latency(config: MemoryConfig) -> int:
 
 
 class FactoredSweep(wiring.Component):
-    """A pixel takes `groups` cycles. After the last, `overlaps` gives the new state's, an image every two cycles.
+    """Updates a pixel every `groups` cycles, and then gives the new state's `overlaps`, an image every two cycles.
 
-    With `echo`, the new state is ±1 as the stored image at `echo_group` and `echo_lane` has it, so that the
-    overlaps are its row of the Gram matrix.
+    With `echo`, the new state is a copy, in ±1, of the stored image at `echo_group` and `echo_lane`. Its overlaps are
+    then that image's row of the Gram matrix.
     """
 
     def __init__(self, config: MemoryConfig) -> None:
@@ -68,9 +68,8 @@ class FactoredSweep(wiring.Component):
         summed = row_sums(m, config, subtracted, list(map(zip, subtracted.others, subtracted.entries)))
 
         summed.hold("state", "ends", config.groups).put(echoed=self._echo(m, arrived, bits).until(summed).bits)
-        states = [
-            Mux(self.echo, Mux(bit, 1, -1), state) for bit, state in zip(summed.echoed, summed.state, strict=True)
-        ]
+        pairs = zip(summed.echoed, summed.state, strict=True)
+        states = [Mux(self.echo, Mux(bit, 1, -1), state) for bit, state in pairs]
         updated = update_states(m, config, summed, states, keep=delayed(m, self.loading))
         updated.expect(update_latency(config), since=arrived)
         m.d.comb += self.updated.valid.eq(updated.ends), self.updated.payload.eq(updated.states)

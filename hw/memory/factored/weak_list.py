@@ -22,7 +22,7 @@ def entry_layout(config: MemoryConfig) -> data.StructLayout:
 
 
 def gram_rows(config: MemoryConfig) -> int:
-    """Each of a cycle's picks has its own part of G: image k is row k // picks of part k % picks."""
+    """A learner picks one or two constraints a cycle, and keeps this many rows of G in a RAM for each pick."""
     return -(-config.capacity // config.picks)
 
 
@@ -44,10 +44,10 @@ def _several(bits: Value) -> Value:
 
 
 class WeakList(wiring.Component):
-    """Takes every word of a row on `i`. `swap` starts a new list, and plays the finished one `rounds` times.
+    """Lists the weak constraints of the words on `i`. `swap` starts a new list, and gives the old one `rounds` times.
 
-    `o` then gives `picks` weak constraints a cycle. Swap only when `filled`; `drop` empties the list instead.
-    A list of one word needs no `swap` to be played, and so is on offer by the time that it is wanted.
+    `o` has `picks` constraints a cycle, and marks each round's `last`. Swap only when `filled`; `drop` empties the list
+    instead. If a row is one word, its list is on offer without a `swap`, which saves cycles.
     """
 
     def __init__(self, config: MemoryConfig, rounds: int) -> None:

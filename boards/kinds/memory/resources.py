@@ -1,0 +1,85 @@
+"""What an image memory takes of a chip."""
+
+from ....hw.memory.factored.counters import tally_layout
+from ....hw.memory.factored.margins import accumulator_bits, blocks, gram_bits
+from ....hw.memory.factored.sweep import update_latency
+from ....hw.memory.factored.weak_list import entry_layout, gram_rows
+from ....model.config import MemoryConfig
+from ...catalog import Chip
+from ...mapping import Ram, Usage, map_ram, multipliers_for, total
+
+# A part of a core: how many units of it there are, and a unit's logic cells on an iCE40 and on an ECP5. The cells
+# are a least-squares fit to synthesised designs.
+_Part = tuple[int, float, float]
+
+
+def memory_rams(config: MemoryConfig) -> list[Ram]:
+    planes, lanes, groups = config.planes, config.lanes, config.groups
+    states = planes * config.state_bits
+    table = Ram(config.words, lanes * config.entry_bits, 1 if config.dense else lanes, single_port=True)
+    rams = [table] * planes + [Ram(config.pixels, states)]
+    if config.dense:
+        rams += [Ram(config.pixels, config.capacity * planes, config.capacity)] * 2
+        return [*rams, Ram(2 * groups, lanes * states, lanes), *[Ram(2 * config.pixels, config.weight_bits)] * planes]
+
+    learners, learning_lanes = config.learners, config.learn_words * lanes
+    learner = [
+        Ram(blocks(config) * gram_rows(config), learning_lanes * gram_bits(config), learning_lanes)
+    ] * config.picks
+    learner += [Ram(2 * groups, entry_layout(config).size)] * (groups > 1)
+    rings = [
+        Ram(groups - config.learn_words, lanes * accumulator_bits(config)),
+        Ram(groups, tally_layout(config).size),
+    ] * learners
+    rings += [Ram(groups, lanes * config.overlap_bits)] * 2 * config.layers
+    rings += [Ram(groups + update_latency(config), planes * lanes)]
+    return rams + learner * learners + [ring for ring in rings if ring.depth > 2]
+
+
+def _dense_parts(config: MemoryConfig, soft_bits: int) -> dict[str, _Part]:
+    planes = config.planes
+    return {
+        "link and control": (1, 1650, 1520),
+        "neurons": (planes * config.sum_bits, 1.7, 0),
+        "products": (planes * config.lanes * sum(_factors(config)), 7.8, 2.6),
+        "multipliers in logic": (soft_bits, 1.8, 3.0),
+        "margins": (planes * config.capacity * (config.margin_bits + 8), 1.3, 1.9),
+        "rows": (planes * config.margin_bits, 9.4, 17.8),
+    }
+
+
+def _factored_parts(config: MemoryConfig, soft_bits: int) -> dict[str, _Part]:
+    learners, lanes = config.learners, config.lanes
+    adders = learners * config.learn_words * lanes * accumulator_bits(config)
+    return {
+        "link and control": (1, 1740, 1720),
+        "table addresses": (config.planes * config.words.bit_length(), 16.4, 7.8),
+        "products": (config.planes * lanes * sum(_factors(config)), 1.55, 3.4),
+        "multipliers in logic": (soft_bits, 2.45, 4.3),
+        "layers": (config.layers, 127, 27),
+        "overlaps": (config.layers * lanes * config.overlap_bits, 11.7, 1.7),
+        "learners": (learners, 130, 211),
+        "pattern bits": (learners * config.capacity, 1.1, 11.5),
+        "word counters": (learners * (config.groups - 1).bit_length(), 45, 0),
+        "margins": (adders, 0, 1.0),
+        "margins that turn": (adders * (config.groups > 1), 2.43, 2.3),
+        "checks": (
+            learners * lanes * (accumulator_bits(config) + config.learn_pairs * gram_bits(config)),
+            3.1,
+            3.4,
+        ),
+    }
+
+
+def _factors(config: MemoryConfig) -> tuple[int, int]:
+    return (config.weight_bits, config.state_bits) if config.dense else (config.overlap_bits, config.entry_bits)
+
+
+def memory_usage(config: MemoryConfig, chip: Chip) -> Usage:
+    """Synthesis makes all multipliers of one kind, so where the chip has too few, they all go into logic."""
+    products, (wide, narrow) = config.planes * config.lanes, _factors(config)
+    multipliers = products * multipliers_for(wide, narrow, chip)
+    multipliers *= multipliers <= chip.multipliers
+    parts = (_dense_parts if config.dense else _factored_parts)(config, products * wide * narrow * (not multipliers))
+    cells = int(sum(units * (ice40 if chip.family == "ice40" else ecp5) for units, ice40, ecp5 in parts.values()))
+    return total([Usage(cells, 0, 0, multipliers), *(map_ram(ram, chip) for ram in memory_rams(config))])
