@@ -17,7 +17,7 @@ HEADER = data.StructLayout({"fingerprint": 32, "argument": 32, "sequence": 8, "o
 
 
 class LinkOp(IntEnum):
-    """Ops below 16 go to the core."""
+    """Ops that fit the core's `command` port go to it."""
 
     IDENTIFY = 0x80
     SET_FINGERPRINT = 0x81

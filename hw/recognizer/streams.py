@@ -1,18 +1,12 @@
 """What flows between the recognizer's stages."""
 
 from amaranth import signed
-from amaranth.hdl import ShapeLike
-from amaranth.lib import data, stream
+from amaranth.lib import data
 
 from ...model.recognizer.config import ACTIVITY_BITS, Encoding, RecognizerConfig
 from ...model.recognizer.mapping import response_bound
 
 ACTIVITY = signed(ACTIVITY_BITS + 1)
-
-
-def flow(shape: ShapeLike) -> stream.Signature:
-    """A stream that cannot be held up. The schedule rules out any need to."""
-    return stream.Signature(shape, always_ready=True)
 
 
 def pooled_shape(encoding: Encoding) -> range:
@@ -27,13 +21,8 @@ def pair_layout(encoding: Encoding) -> data.StructLayout:
 
 def sums_layout(encoding: Encoding) -> data.StructLayout:
     response = signed(response_bound(encoding).bit_length() + 1)
-    return data.StructLayout(
-        {
-            "responses": data.ArrayLayout(response, encoding.filters),
-            "contrast": range(255 * encoding.window**2 // 2 + 1),
-            "brightness": range(255 * encoding.window**2 + 1),
-        }
-    )
+    responses, most = data.ArrayLayout(response, encoding.filters), 255 * encoding.window**2
+    return data.StructLayout({"responses": responses, "contrast": range(most // 2 + 1), "brightness": range(most + 1)})
 
 
 def winner_layout(encoding: Encoding) -> data.StructLayout:

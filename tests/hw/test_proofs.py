@@ -7,11 +7,24 @@ from planted import with_bug
 
 from graymem import GraymemError, MemoryConfig
 from graymem.boards.tools import run_yosys
-from graymem.hw import command_states, memory_core
 from graymem.hw.lib.pipeline import delayed, delayed_flag
-from graymem.hw.memory import dispatcher, update
+from graymem.hw.lib.stage import Stage
+from graymem.hw.memory import update
 from graymem.hw.memory.factored import counters
+from graymem.hw.memory_core import MemoryCore
+from graymem.hw.recognizer.core import RecognizerCore
+from graymem.hw.shell import shell
 from graymem.model.config import Network
+from graymem.model.recognizer.config import RecognizerConfig
+
+_TINY = {"width": 2, "height": 1, "planes": 1, "capacity": 1, "weight_bits": 2, "fraction_bits": 0, "coupled": False}
+CORES = {
+    "factored": lambda: MemoryCore(MemoryConfig(**_TINY)),
+    "dense": lambda: MemoryCore(MemoryConfig(**_TINY, dense=True)),
+    "recognizer": lambda: RecognizerCore(
+        RecognizerConfig(width=4, height=4, window=4, stride=2, orientations=4, coded=0, capacity=2, lanes=1, top=1)
+    ),
+}
 
 
 def holds(m, inputs, folder, method="-tempinduct -maxsteps 24"):
@@ -35,10 +48,11 @@ def update_is_its_definition(source, folder, fraction_bits=3, step_shift=3):
     m.submodules.update = part = source.SaturatingUpdate(network, 29)
     one, size = network.one, (abs(part.sum) + (1 << step_shift >> 1)) >> step_shift
     moved = part.state + Mux(part.keep, 0, Mux(part.sum < 0, -size, size))
-    wanted = delayed(m, Mux(moved > one, one, Mux(moved < -one, -one, moved)), part.LATENCY)
+    given = Stage(m, "defined", wanted=Mux(moved > one, one, Mux(moved < -one, -one, moved))).flag(valid=1)
+    due = given.then("due", part.LATENCY)
     m.d.comb += Assume(abs(part.state) <= one)
-    with m.If(delayed_flag(m, 1, part.LATENCY)):
-        m.d.comb += Assert(part.updated == wanted), Assert(abs(part.updated) <= one)
+    with m.If(due.valid):
+        m.d.comb += Assert(part.updated == due.wanted), Assert(abs(part.updated) <= one)
     return holds(m, [part.state, part.sum, part.keep], folder)
 
 
@@ -66,13 +80,10 @@ def counter_never_wraps_unflagged(source, folder, bits):
     return holds(m, [part.i.valid, part.i.payload, part.loading, part.clear], folder)
 
 
-def outputs_hold_while_stalled(source, folder, dense, *, bounded):
+def outputs_hold_while_stalled(core, folder, *, bounded):
     """By induction for `o` and for the result's status. The rest of the result is checked from reset, bounded."""
-    config = MemoryConfig(
-        width=2, height=1, planes=1, capacity=1, weight_bits=2, fraction_bits=0, dense=dense, coupled=False
-    )
     m = Module()
-    m.submodules.core = core = source.MemoryCore(config)
+    m.submodules.core = core
     result = core.result.payload.as_value() if bounded else core.result.payload.status
     for stream, payload in ((core.o, core.o.payload), (core.result, result)):
         before = delayed(m, payload)
@@ -108,15 +119,22 @@ def test_counters_that_overlook_the_negative_limit(tmp_path):
     assert not counter_never_wraps_unflagged(with_bug(counters, "tally.entry == -limit", "0"), tmp_path, 2)
 
 
-@pytest.mark.parametrize("dense", [False, True])
+@pytest.mark.parametrize("core", CORES)
 @pytest.mark.parametrize("bounded", [False, pytest.param(True, marks=pytest.mark.slow)])
-def test_streams(tmp_path, dense, bounded):
-    assert outputs_hold_while_stalled(memory_core, tmp_path, dense, bounded=bounded)
+def test_streams(tmp_path, core, bounded):
+    assert outputs_hold_while_stalled(CORES[core](), tmp_path, bounded=bounded)
 
 
 @pytest.mark.slow
-def test_streams_with_a_result_that_does_not_wait(tmp_path, monkeypatch):
-    monkeypatch.setattr(
-        dispatcher, "report_status", with_bug(command_states, "m.If(status.ready)", "m.If(1)").report_status
-    )
-    assert not outputs_hold_while_stalled(memory_core, tmp_path, False, bounded=True)
+@pytest.mark.parametrize(
+    ("core", "right", "wrong"),
+    [
+        ("factored", "m.If(self.result.ready)", "m.If(1)"),
+        ("recognizer", "m.If(self.result.ready)", "m.If(1)"),
+        ("recognizer", " & ~control.busy", ""),
+    ],
+    ids=["a result that does not wait", "the recognizer's too", "a result before KEEP has recounted"],
+)
+def test_streams_with_a_faulty_shell(tmp_path, monkeypatch, core, right, wrong):
+    monkeypatch.setattr(shell.CommandShell, "elaborate", with_bug(shell, right, wrong).CommandShell.elaborate)
+    assert not outputs_hold_while_stalled(CORES[core](), tmp_path, bounded=True)

@@ -1,7 +1,5 @@
 """Writing an image's pattern bits into the table."""
 
-from typing import Any
-
 from amaranth import Cat, Module, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
@@ -12,24 +10,23 @@ from ..interfaces import job, table_port
 
 
 class Storer(wiring.Component):
-    """Takes a pixel a cycle, after one cycle for each word of a row before the slot's. Its counters become one."""
+    """Runs STORE: it finds the slot's word and lane by subtraction, then writes a pixel a cycle, as counters of one."""
 
     def __init__(self, config: MemoryConfig) -> None:
         self._config = config
-        super().__init__(
-            {
-                "job": Out(job(codes=In(stream.Signature(config.planes)))),
-                "slot": In(range(config.capacity)),
-                "table": Out(table_port(config)),
-            }
-        )
+        ports = {
+            "job": Out(job(codes=In(stream.Signature(config.planes)))),
+            "slot": In(range(config.capacity)),
+            "table": Out(table_port(config)),
+        }
+        super().__init__(ports)
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         m = Module()
         config, table, codes = self._config, self.table, self.job.codes
-        lane, address = Signal.like(self.slot), Signal(range(config.words))
+        lane, address = Signal.like(self.slot, name="lane"), Signal(range(config.words), name="address")
         taken = codes.valid & codes.ready
-        _, last_pixel = counter(m, config.pixels, taken)
+        _, last_pixel = counter(m, "pixel", config.pixels, taken)
 
         with m.FSM():
             with m.State("idle"):
