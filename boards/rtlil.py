@@ -4,15 +4,11 @@ from typing import Any
 
 from amaranth import C, Cat, ClockSignal, Instance, Module, Signal, Value
 
+# Amaranth instantiates only users' modules, so Yosys is told to make its own cell of ours.
+READ_DESIGN = "read_rtlil design.il; chtype -map graymem_ram $mem_v2; hierarchy -top top"
 _CLOCKED = ("RD_CLK_ENABLE", "RD_CLK_POLARITY", "WR_CLK_ENABLE", "WR_CLK_POLARITY")
-_UNUSED = (
-    "RD_TRANSPARENCY_MASK",
-    "RD_COLLISION_X_MASK",
-    "RD_WIDE_CONTINUATION",
-    "RD_CE_OVER_SRST",
-    "WR_WIDE_CONTINUATION",
-    "WR_PRIORITY_MASK",
-)
+_NO_COLLISION_RULES = ("RD_TRANSPARENCY_MASK", "RD_COLLISION_X_MASK", "WR_PRIORITY_MASK")
+_UNUSED = ("RD_WIDE_CONTINUATION", "WR_WIDE_CONTINUATION", "RD_CE_OVER_SRST")
 _FIRST_READ = ("RD_INIT_VALUE", "RD_ARST_VALUE", "RD_SRST_VALUE")
 
 
@@ -24,10 +20,10 @@ class RtlilPlatform:
         contents = "".join(f"{word:0{ram.width}b}" for word in reversed(ram.init)) or "0"
         parameters = {"MEMID": "\\cells", "SIZE": ram.depth, "OFFSET": 0, "ABITS": address_bits, "WIDTH": ram.width}
         parameters |= {"INIT": C(int(contents, 2), len(contents)), "RD_PORTS": 1, "WR_PORTS": 1}
-        parameters |= dict.fromkeys(_CLOCKED, C(1)) | dict.fromkeys(_UNUSED, C(0))
+        parameters |= dict.fromkeys(_CLOCKED, C(1)) | dict.fromkeys(_NO_COLLISION_RULES + _UNUSED, C(0))
         parameters |= dict.fromkeys(_FIRST_READ, C(0, ram.width))
         m.submodules.cells = Instance(
-            "$mem_v2",
+            "graymem_ram",
             *(("p", name, value) for name, value in parameters.items()),
             i_RD_CLK=ClockSignal(),
             i_RD_EN=ram.read,
@@ -44,7 +40,7 @@ class RtlilPlatform:
 
 
 def to_rtlil(design: Any, platform: RtlilPlatform, ports: list[Value] | None = None) -> str:
+    """The text of `design.il`, for a script that starts with `READ_DESIGN`."""
     from amaranth.back import rtlil
 
-    text: str = rtlil.convert(design, platform=platform, ports=ports, emit_src=False)
-    return text.replace("cell \\$mem_v2 ", "cell $mem_v2 ")  # Amaranth takes every instance for a user's module
+    return str(rtlil.convert(design, platform=platform, ports=ports, emit_src=False))

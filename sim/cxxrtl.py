@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from ..boards.rtlil import RtlilPlatform, to_rtlil
+from ..boards.rtlil import READ_DESIGN, RtlilPlatform, to_rtlil
 from ..boards.tools import cache_folder, digest, is_intact, remembered, run_program, run_yosys, seal, tool_version
 from ..model.errors import GraymemError, install_command
 from .platform import SimulationPlatform
@@ -47,7 +47,7 @@ def _compile(bench: Any, waveforms: bool, tools: str) -> Path:
         for name in _CLOCK:
             shutil.copy(_HERE / name, folder)
         passes = "proc; flatten; opt_expr; opt_merge; opt_clean -purge; write_cxxrtl -g0"
-        script = f"read_rtlil design.il; hierarchy -top top; {'write_cxxrtl -g3' if waveforms else passes} design.cc"
+        script = f"{READ_DESIGN}; {'write_cxxrtl -g3' if waveforms else passes} design.cc"
         # The headers must be those of the Yosys that writes the code, and `+/` is its own share folder.
         (folder / "cxxrtl/capi").mkdir(parents=True, exist_ok=True)
         script += "".join(f"\nwrite_file {name} +/include/backends/cxxrtl/runtime/{name}" for name in _HEADERS)
@@ -63,6 +63,8 @@ def _compile(bench: Any, waveforms: bool, tools: str) -> Path:
 def _in_pieces(source: str) -> str:
     """The whole design is one function, and a compiler's time grows with the square of a function's length."""
     head, start, rest = re.sub(r"(?m)^\t+//.*\n", "", source).partition("bool p_top::eval(")
+    if not start or _STATEMENTS.sub("", rest.partition("\n}\n")[0]).count(" = ") > 50:
+        raise GraymemError(f"this Yosys writes C++ in an unknown form: unset YOSYS, or run {install_command('sim')}")
     return head + start + _STATEMENTS.sub(r"[&]() __attribute__((noinline)) {\n\g<0>}();\n", rest)
 
 

@@ -62,4 +62,11 @@ struct concat_expr<concat_expr<A, B>, U> : expr_base<concat_expr<concat_expr<A, 
     }
 };
 
+// Another version of CXXRTL could accept all of the above, and then misread it or never use it.
+static_assert(std::is_same_v<decltype(value<33>::data), uint32_t[2]>, "CXXRTL's words have changed");
+static_assert(std::is_same_v<decltype(value<9>().slice<5, 2>()), slice_expr<value<9>, 5, 2>>,
+              "CXXRTL's slices have changed");
+static_assert(std::is_same_v<decltype(value<1>().concat(value<2>()).concat(value<3>())),
+              concat_expr<concat_expr<value<1>, value<2>>, value<3>>>, "CXXRTL's joins have changed");
+
 }  // namespace cxxrtl

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..boards.rtlil import RtlilPlatform, to_rtlil
+from ..boards.rtlil import READ_DESIGN, RtlilPlatform, to_rtlil
 from ..boards.tools import run_yosys
 from ..files.output import PathLike, replacing
 from ..hw.lib.ram import WARM_UP_CYCLES
 from ..hw.shell.axi import AxiCore
 from ..hw.shell.ports import Reply, Request
+from ..model.config import Status
 from ..model.errors import GraymemError
 
 # A request, and the model's reply to it. `cycles` there need only be a bound.
@@ -28,19 +29,25 @@ def exported_files(folder: PathLike, name: str) -> list[Path]:
 
 
 def export(core: Any, exchanges: Sequence[Exchange], folder: PathLike, name: str = "graymem_core") -> list[Path]:
-    paths, wrapped = exported_files(folder, name), AxiCore(core)
+    """The first request of each op that has items is sent twice: once without them, to be aborted, and then whole."""
+    paths, wrapped, status = exported_files(folder, name), AxiCore(core), core.result.payload.shape()["status"]
     bits = max(40, len(wrapped.m_axis_result_tdata))
-    stimulus, expected = [], []
+    stimulus, expected, aborted = [], [], set()
     for request, reply in exchanges:
-        stimulus += [(1, request.op | request.argument << 4), *((0, item) for item in request.items.tolist())]
-        items = reply.items.tolist()
+        command, items = request.op | request.argument << 4, reply.items.tolist()
+        if len(request.items) and request.op not in aborted:
+            aborted.add(request.op)
+            stimulus.append((3, command))
+            expected.append((3, Status.ABORTED.value))
+        stimulus += [(1, command), *((0, item) for item in request.items.tolist())]
         expected += [*((0, item) for item in items[:-1]), *((2, item) for item in items[-1:]), (1, reply.result)]
     values = {
         "name": name,
         "stimuli": len(stimulus),
         "expected": len(expected),
         "bits": bits,
-        "patience": f"64'd{WARM_UP_CYCLES + 4 * sum(reply.cycles + 100 for _, reply in exchanges)}",
+        "patience": f"64'd{WARM_UP_CYCLES + 4 * sum(reply.cycles + 200 for _, reply in exchanges)}",
+        "status": f"{status.offset} +: {status.width}",
         "input_bits": len(wrapped.s_axis_data_tdata),
         "output_bits": len(wrapped.m_axis_data_tdata),
         "result_bits": len(wrapped.m_axis_result_tdata),
@@ -58,21 +65,14 @@ def export(core: Any, exchanges: Sequence[Exchange], folder: PathLike, name: str
 def _verilog(wrapped: AxiCore, config: Any, name: str) -> str:
     """One flat module, so that several exports can share a design, and with no `always @*`, which starts as X."""
     passes = [
-        "read_rtlil core.il",
-        "hierarchy -top top",
-        "proc -norom",
-        "flatten",
-        "memory_unpack",  # packing again gives every word a first value, which is then made zero
-        "memory_collect",
-        "setundef -zero -params",
-        "opt -nodffe -nosdff",
-        "opt_clean -purge",
-        f"rename top \\{name}",
-        "write_verilog -noattr core.v",
+        f"{READ_DESIGN}; proc -norom; flatten",
+        "memory_unpack; memory_collect; setundef -zero -params",  # packing again gives every word a value to make zero
+        "opt -nodffe -nosdff; opt_clean -purge",
+        f"rename top \\{name}; write_verilog -noattr core.v",
     ]
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        (folder / "core.il").write_text(to_rtlil(wrapped, RtlilPlatform()))
+        (folder / "design.il").write_text(to_rtlil(wrapped, RtlilPlatform()))
         run_yosys("\n".join(passes), folder, "writing Verilog")
         body = (folder / "core.v").read_text()
     return f"// graymem: {config.describe()}\n// {config!r}\n`timescale 1ns / 1ps\n{body}"

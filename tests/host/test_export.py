@@ -1,5 +1,6 @@
 """Exported Verilog, in the simulators that users have."""
 
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -34,7 +35,7 @@ def simulate(tool, name="graymem_core"):
 )
 def test_any_core_passes_its_testbench(graymem, options):
     graymem("export", *options.split())
-    assert "PASS" in simulate("iverilog")
+    assert re.search("PASS.* with 2 aborts", simulate("iverilog"))  # of a store and of a recall
 
 
 @pytest.mark.parametrize("engine", ["dense", "factored"])
@@ -62,6 +63,21 @@ def test_the_testbench_finds_a_wrong_pixel_and_an_x(graymem):
     vectors.write_text(good)
     core.write_text(core.read_text().replace("endmodule", "assign m_axis_data_tlast = 1'bx;\nendmodule"))
     assert "is X" in simulate("iverilog")
+
+
+def test_the_testbench_finds_a_miswired_abort(graymem):
+    graymem("export", "--size", "3x3", "--images", 2)
+    bench = Path("graymem_core_tb.v")
+    good = bench.read_text()
+    for right, wrong, complaint in [
+        ("abort_command(abort)", "abort_command(1'b0)", "FAIL: abort_command did not end the command at output 0"),
+        ("abort_command(abort)", "abort_command(abort || aborted > 0)", "FAIL: output 1 is"),  # it sticks
+        ("aresetn(aresetn)", "aresetn(aresetn && starved != 21)", "FAIL: abort_command did not end"),  # no result
+        ("result[0 +: 3]", "result[1 +: 3]", "FAIL: output 0 is"),  # another status
+    ]:
+        assert good.count(right) == 1
+        bench.write_text(good.replace(right, wrong))
+        assert complaint in simulate("iverilog")
 
 
 @pytest.mark.slow
