@@ -3,11 +3,12 @@
 The delays, in picoseconds, are the slow corner of IceStorm's `timings_up5k.txt`, rounded up.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from graphlib import TopologicalSorter
 from typing import Any
+
+from ..model.errors import GraymemError
 
 _CLOCK_TO_OUT = 2200
 _PRODUCT = 9100  # 16×16, with no register on the way
@@ -18,7 +19,8 @@ _SETUP = {"A": 6600, "B": 6600, "C": 300, "D": 300}  # where the pin's own regis
 _REGISTERED_SETUP = 100
 _CONTROL_SETUP = 2800
 
-_CLOCK_PINS = ("CLK", "RCLK", "CLOCK")
+_CLOCK_PINS = ("CLK", "RCLK", "WCLK", "CLOCK", "INPUT_CLK", "OUTPUT_CLK")
+_HEADINGS = "DELAYFILE SDFVERSION DESIGN VENDOR PROGRAM DIVIDER CELL CELLTYPE INSTANCE DELAY ABSOLUTE TIMINGCHECK"
 _START, _END = "start", "end"
 # From one pin to another, and the delay. Every path runs from `_START` to `_END`.
 _Arc = tuple[str, str, int]
@@ -35,13 +37,13 @@ def dsp_blocks(netlist: Mapping[str, Any]) -> dict[str, dict[str, int]]:
 
 def fmax_mhz(sdf: str, blocks: Mapping[str, Mapping[str, int]]) -> float:
     """From the routed delays that nextpnr writes as SDF, and those inside `blocks`."""
-    arcs = list(_routed_arcs(sdf.replace("\\", "")))
+    arcs = list(_routed_arcs(sdf))
     pins: dict[str, set[str]] = defaultdict(set)
     for cell, _, pin in (end.rpartition("/") for arc in arcs for end in arc[:2]):
         pins[cell].add(pin)
     for name, parameters in blocks.items():
-        if name not in pins:
-            raise ValueError(f"nextpnr's SDF has no DSP block {name}")
+        if not {"A_0", "O_0"} <= pins[name]:
+            raise GraymemError(f"cannot time this design: nextpnr's SDF lacks the pins of the DSP block {name}")
         arcs += _block_arcs(name, parameters, pins[name])
 
     sources: dict[str, list[tuple[str, int]]] = defaultdict(list)
@@ -55,14 +57,23 @@ def fmax_mhz(sdf: str, blocks: Mapping[str, Mapping[str, int]]) -> float:
 
 
 def _routed_arcs(sdf: str) -> Iterator[_Arc]:
-    for source, sink, delay in re.findall(r"\(INTERCONNECT (\S+) (\S+) \(\d+:\d+:(\d+)\)", sdf):
-        yield source, sink, int(delay)
-    for cell in sdf.split("(INSTANCE ")[1:]:
-        name = cell.partition(")\n")[0]
-        for source, sink, delay in re.findall(r"\(IOPATH (\S+) (\S+) \(\d+:\d+:(\d+)\)", cell):
-            yield _START if source in _CLOCK_PINS else f"{name}/{source}", f"{name}/{sink}", int(delay)
-        for pin, delay in re.findall(r"\(SETUPHOLD \(posedge (\S+)\) \(\w+ \S+\) \(\d+:\d+:(\d+)\)", cell):
-            yield f"{name}/{pin}", _END, int(delay)
+    """Every line must be understood, since a delay that is passed over would flatter the design."""
+    for line in sdf.replace("\\", "").splitlines():
+        match line.replace("(", " ").replace(")", " ").split():
+            case ["INSTANCE", name]:
+                cell = name
+            case ["INTERCONNECT", source, sink, delays, _]:
+                yield source, sink, _slowest(delays)
+            case ["IOPATH", source, sink, delays, _]:
+                yield _START if source in _CLOCK_PINS else f"{cell}/{source}", f"{cell}/{sink}", _slowest(delays)
+            case ["SETUPHOLD", _, pin, _, clock, delays, _] if clock in _CLOCK_PINS:
+                yield f"{cell}/{pin}", _END, _slowest(delays)
+            case [word, *rest] if word not in _HEADINGS.split() and [word, *rest] != ["TIMESCALE", "1ps"]:
+                raise GraymemError(f"cannot time this design: nextpnr's SDF has an unknown line, {line.strip()}")
+
+
+def _slowest(delays: str) -> int:
+    return int(delays.rpartition(":")[2])
 
 
 def _block_arcs(name: str, parameters: Mapping[str, int], pins: set[str]) -> Iterator[_Arc]:

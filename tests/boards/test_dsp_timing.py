@@ -2,9 +2,11 @@
 
 import pytest
 
+from graymem import GraymemError
 from graymem.boards.dsp_timing import dsp_blocks, fmax_mhz
 
 SDF = r"""
+  (TIMESCALE 1ps)
   (CELL (CELLTYPE "top")
     (INSTANCE )
         (INTERCONNECT before/O product\$1_DSP/A_0 ({0}:{0}:{0}) ({0}:{0}:{0}))
@@ -14,6 +16,7 @@ SDF = r"""
         (IOPATH CLK O (1000:1000:1000) (1000:1000:1000))
   (CELL (CELLTYPE "ICESTORM_DSP")
     (INSTANCE product\$1_DSP)
+        (IOPATH CLK O_0 (100:100:100) (100:100:100))
         (IOPATH CLK O_3 (100:100:100) (100:100:100))
       (SETUPHOLD (posedge A_0) (posedge CLK) (100:100:100) (0:0:0))
   (CELL (CELLTYPE "ICESTORM_LC")
@@ -22,10 +25,10 @@ SDF = r"""
 """
 
 
-def period(wires, **parameters):
+def period(wires, sdf=SDF, **parameters):
     cell = {"type": "SB_MAC16", "parameters": {name: f"{value:b}" for name, value in parameters.items()}}
     blocks = dsp_blocks({"modules": {"top": {"cells": {"product$1": cell} if parameters else {}}}})
-    return round(1e6 / fmax_mhz(SDF.format(*wires), blocks))
+    return round(1e6 / fmax_mhz(sdf.format(*wires), blocks))
 
 
 @pytest.mark.parametrize(
@@ -44,3 +47,20 @@ def period(wires, **parameters):
 )
 def test_the_longest_path(wires, parameters, expected):
     assert period(wires, **parameters) == expected
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("1ps", "1ns"),
+        ("SETUPHOLD (posedge I0)", "SETUP (posedge I0)"),
+        ("(1000:1000:1000) (1000:1000:1000)", "(1000:1000:1000)"),
+        ("CLK", "CK"),
+        ("_DSP", "_MAC"),
+        ("O_", "OUT_"),
+    ],
+    ids=["unit", "keyword", "delays", "clock pin", "block's name", "block's pins"],
+)
+def test_another_form_of_sdf_is_refused(old, new):
+    with pytest.raises(GraymemError, match="cannot time this design"):
+        period((0, 3000), SDF.replace(old, new), A_REG=1)
