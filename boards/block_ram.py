@@ -1,6 +1,6 @@
 """A better shape than Yosys finds for a deep, masked RAM in ECP5 blocks."""
 
-from amaranth import Module, Mux
+from amaranth import Fragment, Module, Mux
 
 from ..hw.lib.pipeline import delayed
 from ..hw.lib.ram import SinglePortRam
@@ -22,15 +22,10 @@ def split_ram(ram: SinglePortRam) -> Module | None:
     m = Module()
     upper, parts = ram.address[-1], []
     for start, end, chosen in ((0, lower, ~upper), (lower, ram.depth, upper)):
-        part = _Part(depth=end - start, width=ram.width, lanes=ram.lanes, init=ram.init[start:end])
-        m.submodules += part
+        part = SinglePortRam(depth=end - start, width=ram.width, lanes=ram.lanes, init=ram.init[start:end])
+        m.submodules += Fragment.get(part, None)  # with no platform, so that it is not split again
         m.d.comb += part.address.eq(ram.address), part.read.eq(ram.read), part.write_data.eq(ram.write_data)
         m.d.comb += part.write.eq(Mux(chosen, ram.write, 0))
         parts.append(part.read_data)
     m.d.comb += ram.read_data.eq(Mux(delayed(m, upper), *reversed(parts)))
     return m
-
-
-class _Part(SinglePortRam):
-    def elaborate(self, platform: object) -> Module:
-        return super().elaborate(None)

@@ -63,7 +63,8 @@ def _compile(bench: Any, waveforms: bool, tools: str) -> Path:
 def _in_pieces(source: str) -> str:
     """The whole design is one function, and a compiler's time grows with the square of a function's length."""
     head, start, rest = re.sub(r"(?m)^\t+//.*\n", "", source).partition("bool p_top::eval(")
-    if not start or _STATEMENTS.sub("", rest.partition("\n}\n")[0]).count(" = ") > 50:
+    body = rest.partition("\n}\n")[0]
+    if _STATEMENTS.sub("", body).count(" = ") >= body.count(" = ") / 4:  # unusual cells may leave a few uncut
         raise GraymemError(f"this Yosys writes C++ in an unknown form: unset YOSYS, or run {install_command('sim')}")
     return head + start + _STATEMENTS.sub(r"[&]() __attribute__((noinline)) {\n\g<0>}();\n", rest)
 

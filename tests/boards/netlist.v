@@ -1,55 +1,57 @@
-// Drives a synthesised iCEBreaker design through its UART pins: each request in turn, then its reply.
+// Drives a synthesised design through its UART pins: each request in turn, then its reply.
+// Only the clock has a delay. Verilator would compile and run all logic behind any other twice.
 `timescale 1ns / 1ps
 
-// Yosys has no model of the PLL, so the pin's clock stands in for the one that it would make.
-module pll_stand_in #(parameter FEEDBACK_PATH = 0, DIVR = 0, DIVF = 0, DIVQ = 0, FILTER_RANGE = 0) (
-    input PACKAGEPIN, RESETB, BYPASS, output PLLOUTGLOBAL, LOCK
-);
-    assign PLLOUTGLOBAL = PACKAGEPIN;
-    assign LOCK = 1;
-endmodule
-
-// The real I/O cell has tristate inputs, which Verilator cannot take. These pins are plain inputs and outputs.
-module io_stand_in #(parameter IO_STANDARD = 0, PIN_TYPE = 0, PULLUP = 0) (
-    inout PACKAGE_PIN, input CLOCK_ENABLE, OUTPUT_ENABLE, D_OUT_0, output D_IN_0
-);
-    if (PIN_TYPE == 6'h01) assign D_IN_0 = PACKAGE_PIN;
-    else assign PACKAGE_PIN = D_OUT_0;
-endmodule
-
 module bench;
-    reg clk = 0, rx = 1;
-    wire tx, pin_clk = clk, pin_rx = rx, button = 1;
-    top top (.clk12_0__io(pin_clk), .uart_0__rx__io(pin_rx), .uart_0__tx__io(tx), .button_0__io(button), .led_0__io(), .led_1__io());
+    localparam BIT = `DIVISOR, AWAKE = 3000;
+    reg clk = 0, faulty = 0;
+    reg [9:0] sending = -1;
+    reg [7:0] received = 0;
+    reg [7:0] requests [0:(1 << 20) - 1];
+    integer total, sound, sent = 0;  // of the `total` requests, the first are `sound`: no fault is switched on
+    integer cycles = 0, asked = 0, answered = 0, length = 0, send_left = AWAKE, heard = 0;
+
+    wire tx, pin_clk = clk, rx = sending[0];
+`ifdef BUTTON
+    wire button = `BUTTON;
+    top top (.`CLOCK(pin_clk), .uart_0__rx__io(rx), .uart_0__tx__io(tx), .button_0__io(button));
+`else
+    top top (.`CLOCK(pin_clk), .uart_0__rx__io(rx), .uart_0__tx__io(tx));
+`endif
     always #5 clk = !clk;
 
-    integer requests, replies, value, asked = 0, answered = 0, length = 0, place, bit_read;
-    reg [9:0] frame;
-    reg [7:0] received = 0;
-
     initial begin
-        requests = $fopen("requests.bin", "rb");
-        replies = $fopen("replies.hex", "w");
-        #30000;
-        for (value = $fgetc(requests); value >= 0; value = $fgetc(requests)) begin
-            frame = {1'b1, value[7:0], 1'b0};
-            for (place = 0; place < 10; place = place + 1) begin
-                rx = frame[place];
-                #(`DIVISOR * 10);
-            end
-            asked = asked + (value == 0);
-            while (answered < asked) #100;
-        end
-        $fclose(replies);
-        $finish;
+        if (!$value$plusargs("total=%d", total) || !$value$plusargs("sound=%d", sound)) $fatal(1, "no counts");
+        $readmemh("requests.hex", requests);
     end
 
-    always @(negedge tx) if ($time > 20000) begin
-        #(`DIVISOR * 5);
-        for (bit_read = 0; bit_read < 8; bit_read = bit_read + 1) #(`DIVISOR * 10) received[bit_read] = tx;
-        $fwrite(replies, "%h ", received);
-        answered = answered + (received == 0 && length > 1);  // a heartbeat has one byte
-        length = received == 0 ? 0 : length + 1;
-        #(`DIVISOR * 10);
+    always @(posedge clk) begin
+        cycles <= cycles + 1;
+        if (send_left > 0) begin
+            send_left <= send_left - 1;
+            if (send_left % BIT == 0) sending <= {1'b1, sending[9:1]};
+        end else if (answered == asked) begin
+            if (asked == total) $finish;
+            sent <= sent + 1;
+            sending <= {1'b1, requests[sent], 1'b0};
+            send_left <= 10 * BIT - 1;
+            faulty <= asked >= sound;
+            asked <= asked + (requests[sent] == 0);
+        end
     end
+
+    always @(posedge clk) if (heard > 0 || !tx && cycles > AWAKE) begin
+        heard <= heard + 1;
+        if (heard == 9 * BIT + BIT / 2) begin
+            $display("byte %h", received);
+            answered <= answered + (received == 0 && length > 1);  // a heartbeat has one byte
+            length <= received == 0 ? 0 : length + 1;
+            heard <= 0;
+        end else if (heard % BIT == BIT / 2) received <= {tx, received[7:1]};
+    end
+endmodule
+
+// A bug that is switched on at run time, so that it costs no second compilation.
+module fault (input I, output O);
+    assign O = I ^ bench.faulty;
 endmodule
