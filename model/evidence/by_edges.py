@@ -63,7 +63,7 @@ def compare(
     aligned, in_view = moved_back(np.stack([probe, seen]), reach)[reach + y, reach + x]
     ours, theirs = (Edges(values, edges.levels) for values in slopes(np.stack([aligned, images[leader]]), in_view > 0))
     clipped = (aligned == images[leader]) & (aligned % (edges.levels - 1) == 0) & (in_view > 0)
-    rival, figures = _against_rivals(ours, theirs, stored, rivals, scores[pose, leader] - scores[pose])
+    rival, figures = _against_rivals(ours, theirs, stored, leader, rivals)
     best_elsewhere = int(merits[rivals & (poses != pose)].max(initial=0))
     figures["lead_over_shifted"] = 100 - root_percent(best_elsewhere, int(merits[leader]))
     return Finding(leader, rival, _support(ours, theirs, clipped) | figures, (x, y))
@@ -115,7 +115,7 @@ def _overlap(ours: Mask, theirs: Mask, granted: int) -> int:
 
 
 def _against_rivals(
-    ours: Edges, theirs: Edges, stored: StoredEdges, rivals: Mask, leads: Array
+    ours: Edges, theirs: Edges, stored: StoredEdges, leader: int, rivals: Mask
 ) -> tuple[int | None, dict[str, int]]:
     """The leader's *own* edges are those that a rival lacks. The probe must show them about as well as the rest."""
     if not rivals.any():
@@ -130,7 +130,8 @@ def _against_rivals(
     misses = percent(own_missed * (bold + 1), (own_bold + 1) * (missed + 1))
     # A rival with more edges scores more by that alone, so half of what those would score is given back.
     surplus = stored.counts[rivals] - edges
-    lead = np.maximum(leads[rivals] + (agreeing - opposed) * surplus // max(1, 2 * edges), 0)
+    (scores,) = stored.scores(ours.all[None])
+    lead = np.maximum(scores[leader] - scores[rivals] + (agreeing - opposed) * surplus // max(1, 2 * edges), 0)
     differing = 2 * own + surplus
     closest = int(percent(lead**2, differing).argmin())
     return int(np.flatnonzero(rivals)[closest]), {

@@ -69,7 +69,9 @@ def compare(
     if not len(rivals):
         return Finding(leader, None, figures | {"gap": CLEAR, "lead": CLEAR, "contested": 100})
     rival = int(rivals[distance[rivals].argmin()])
-    gap = 0 if covered else int(distance[rival]) - total
+    if covered:
+        return Finding(leader, rival, figures | {"gap": 0, "lead": 0, "contested": 100})
+    gap = int(distance[rival]) - total
     votes = np.abs(np.subtract(probe, images[rival], dtype=np.int16)) * seen - sizes
     # The gap counts in typical errors, Σe² / Σ|e|: where there are specks, that is the size of one.
     figures["gap"] = min(CLEAR - 1, 10 * gap * total // _squares(errors)) if total else CLEAR * (gap > 0)
@@ -134,14 +136,16 @@ def _support(errors: Array, image: Levels, seen: Mask, gray: Mask, top: int) -> 
 
 def _patchiness(places: int, hits: int, both: int, first: int, second: int, pairs: int) -> int:
     """Of `pairs` of neighbours, `both` are two hits. How far is that, less one, above what scattered hits give?"""
-    excess = (both - 1) * places**2 - (first + second) * hits * places + pairs * hits**2
-    return sigmas(excess, pairs * (hits * (places - hits)) ** 2)
+    some = max(1, places)
+    excess = (both - 1) * places - (first + second) * hits + pairs * hits**2 // some
+    return sigmas(excess, pairs * (hits - hits**2 // some) ** 2)
 
 
 def _bias(room_up: int, room_down: int, ups: int, downs: int) -> int:
     """How far the rates of upward and downward errors lie apart, beyond a fiftieth."""
     excess = abs(ups * room_down - downs * room_up) - room_up * room_down // 50
-    return sigmas(excess, (ups * room_down + downs * room_up) * (room_up + room_down) // 2)
+    rooms = max(1, room_up + room_down)
+    return sigmas(20 * max(0, excess) // rooms, 200 * (ups * room_down + downs * room_up) // rooms)
 
 
 def _squares(values: Array) -> int:

@@ -158,11 +158,12 @@ def test_a_board_is_known_by_names_and_not_by_their_order():
 def test_the_defaults_that_programmed_boards_leave_unsaid_never_change():
     released = {
         MemoryConfig: {
-            "planes": 4, "coupled": 1, "fraction_bits": 3, "step_shift": 3, "dense": 0, "lanes": 1, "learn_words": 1, "learn_pairs": 0
+            "planes": 4, "coupled": 1, "fraction_bits": 3, "step_shift": 3, "dense": 0, "lanes": 1,
+            "learn_words": 1, "learn_pairs": 0,
         },
         RecognizerConfig: {
-            "width": 128, "height": 128, "window": 24, "stride": 8, "pool": 2, "orientations": 16, "steps": 0, "strength": 6, "anisotropy": 4,
-            "fuzziness": 1, "edge_levels": 1, "lanes": 1, "banks": 1, "top": 4,
+            "width": 128, "height": 128, "window": 24, "stride": 8, "pool": 2, "orientations": 16, "steps": 0,
+            "strength": 6, "anisotropy": 4, "fuzziness": 1, "edge_levels": 1, "lanes": 1, "banks": 1, "top": 4,
         },
     }  # fmt: skip
     for config_class, defaults in released.items():

@@ -88,7 +88,8 @@ def test_patchiness_is_the_literal_one(scene):
         pairs = [(a, b) for a, b in itertools.combinations(room, 2) if max(abs(a[0] - b[0]), abs(a[1] - b[1])) == 1]
         excess = sum((int(hit[a]) - rate) * (int(hit[b]) - rate) for a, b in pairs) - 1
         if excess > 0:
-            worst = max(worst, math.isqrt(int(100 * excess**2 / (len(pairs) * (rate * (1 - rate)) ** 2))))
+            above, spread = math.floor(excess * len(room)), math.ceil(rate * (1 - rate) * len(room))
+            worst = max(worst, math.isqrt(100 * above**2 // (len(pairs) * spread**2)))
     assert finding.figures["patchiness"] == min(999, worst)
 
 
@@ -144,8 +145,8 @@ def test_work_is_done_only_when_needed(monkeypatch):
     monkeypatch.setattr(StoredEdges, "scores", lambda self, masks: sweeps.append(len(masks)) or scores(self, masks))
     for probe, expected in (
         (damage.gaussian(PHOTOGRAPHS[0], 1.7), 0),
-        (damage.relight(PHOTOGRAPHS[0], offset=20), 1),
-        (np.roll(PHOTOGRAPHS[0], 2, 1), 26),
+        (damage.relight(PHOTOGRAPHS[0], offset=20), 2),
+        (np.roll(PHOTOGRAPHS[0], 2, 1), 27),
     ):
         sweeps.clear()
         assert (gallery.weigh(probe).decision.borne_out, sum(sweeps)) == (True, expected)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from graymem import samples
-from graymem.boards.recognizer import ICEBREAKER, ULX3S
+from graymem.boards.presets import PRESETS
 from graymem.hw.recognizer.commands import GIVES_CODES, RESULT, STORES, Op
 from graymem.hw.recognizer.core import RecognizerCore
 from graymem.hw.recognizer.requests import request
@@ -18,6 +18,7 @@ from graymem.model.recognizer.config import RecognizerConfig
 from graymem.model.recognizer.mapping import gabor_bank
 from graymem.sim import Simulator
 
+ICEBREAKER, ULX3S = (PRESETS[f"{board}-recognizer"].config for board in ("icebreaker", "ulx3s"))
 TINY = RecognizerConfig(width=12, height=8, window=4, stride=2, orientations=8, capacity=11, lanes=4, banks=3, top=3)
 SMALL = {
     "banks that do not divide the capacity": TINY,
