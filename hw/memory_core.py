@@ -10,9 +10,11 @@ from .shell.shell import CommandShell
 class MemoryCore(CommandShell):
     """Learns and recalls images, on the engine that `config` names. Ports and commands: docs/core.md.
 
-    With `preload`, it holds a learnt memory from power-up, and takes its first command once RAM has warmed up.
+    With `preload`, it holds a learnt memory from power-up. With that, or with the evidence's program in its RAM, it
+    takes its first command once RAM has warmed up.
     """
 
     def __init__(self, config: MemoryConfig, *, preload: Preload | None = None) -> None:
         self.config = config
-        super().__init__(memory_commands(config), lambda: MemoryDatapath(config, preload), warm_up=preload is not None)
+        warm_up = preload is not None or config.evidence
+        super().__init__(memory_commands(config), lambda: MemoryDatapath(config, preload), warm_up=warm_up)

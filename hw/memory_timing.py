@@ -1,15 +1,21 @@
-"""The memory core's cycle counts, as the stopwatch takes them. They are exact; the tests hold the gateware to them."""
+"""The memory core's cycle counts, as the stopwatch takes them. The tests hold the gateware to them.
+
+They are exact, except that the evidence takes as long as the probe needs, and so has only a worst case.
+"""
 
 import numpy as np
 
 from ..model.arrays import Array
-from ..model.config import MemoryConfig
+from ..model.config import PATIENCE, STEP_LIMIT, MemoryConfig
 from ..model.learning import Learnt
 from .lib.ram import READ_LATENCY
 from .lib.stage import select_latency
 from .memory.dense.row import weight_latency
 from .memory.dense.sieve import Sieve
 from .memory.dense.sweep import dense_sweep_latency
+from .memory.evidence.decision import evidence_program
+from .memory.evidence.layouts import longest_lag
+from .memory.evidence.scanner import scan_cycles
 from .memory.factored.identifier import Identifier
 from .memory.factored.margins import blocks, fetch_latency
 from .memory.factored.overlaps import gather_latency
@@ -29,13 +35,27 @@ def _sweep_cycles(config: MemoryConfig) -> int:
 
 
 def step_cycles(config: MemoryConfig) -> int:
-    return _sweep_cycles(config) + 2
+    return _sweep_cycles(config) + 2 + config.evidence
 
 
 def recall_cycles(config: MemoryConfig, sweeps: int) -> int:
-    """First pixel in to last pixel out. `sweeps` is the steps, and one more if only an idle sweep showed rest."""
+    """The network's, from first pixel to last. `sweeps` is the steps, and one more if only an idle sweep showed rest."""
     loading = config.pixels + 1 + Sieve.LATENCY if config.dense else _sweep_cycles(config)
-    return _COMMAND + loading + sweeps * step_cycles(config) + config.pixels + 3
+    return _COMMAND + loading + sweeps * step_cycles(config) + config.pixels + 3 + config.evidence
+
+
+def worst_naming_cycles(config: MemoryConfig) -> int:
+    """The longest way through the evidence's program, which no one probe need take."""
+    return _COMMAND + evidence_program(config).worst_cycles
+
+
+def worst_recall_cycles(config: MemoryConfig, step_limit: int = STEP_LIMIT) -> int:
+    """The network runs to its limit, or else runs out of patience and is cued."""
+    if not config.evidence:
+        return recall_cycles(config, step_limit)
+    cue = scan_cycles(config, longest_lag(config)) + step_cycles(config) + 2 * _COMMAND
+    networks = recall_cycles(config, step_limit), recall_cycles(config, min(step_limit, PATIENCE)) + cue
+    return worst_naming_cycles(config) + max(networks)
 
 
 def store_cycles(config: MemoryConfig, slot: int) -> int:

@@ -13,6 +13,8 @@ MAX_IMAGES = 4096
 MAX_ENTRIES = 2**28  # images × pixels × planes
 ITERATION_LIMIT = 65_535  # the default, and the most that gateware counts to
 STEP_LIMIT = 64
+PATIENCE = 4  # steps in which the network may reach the image that the evidence bears out
+SHIFT_RANGE, MAX_SHIFT_RANGE = 2, 32
 MAX_STEP_LIMIT = 65_535
 COUNTER_BITS, DENSE_BITS = 7, 12  # ample for photographs
 
@@ -115,7 +117,10 @@ class MemoryConfig(Network):
     factored one, by default 7.
     `lanes` is how many of those one plane reads in a cycle. A factored engine has `learners`, by default one for
     each plane. In a cycle, each applies one weak constraint to `learn_words` × `lanes` margins, or with
-    `learn_pairs` two: one of an even image and one of an odd.
+    `learn_pairs` two: one of an even image and one of an odd. With `recall_only` it has none, and cannot store.
+
+    A factored engine has `evidence` unless told not to, which searches shifts of up to `shift_range` pixels. `compact`
+    evidence takes the least logic, and the most cycles.
     """
 
     kind: ClassVar[str] = "memory"
@@ -127,6 +132,10 @@ class MemoryConfig(Network):
     learn_words: int = 1
     learners: int = 0
     learn_pairs: bool = False
+    recall_only: bool = False
+    evidence: bool = True
+    compact: bool = False
+    shift_range: int = SHIFT_RANGE
 
     def __post_init__(self) -> None:
         check_range("capacity", self.capacity, 1, MAX_IMAGES)
@@ -134,6 +143,8 @@ class MemoryConfig(Network):
         check_range("weight_bits", self.weight_bits, 2 if self.dense else 1, 24)
         check_range("lanes", self.lanes, 1, 1024)
         check_range("learners", self.learners, 0, 8)
+        check_range("shift_range", self.shift_range, 0, MAX_SHIFT_RANGE)
+        object.__setattr__(self, "evidence", self.evidence and not self.dense)
         super().__post_init__()
         object.__setattr__(self, "learners", self.learners or self.planes)
         check_range("learners", self.learners, 1, self.planes)
@@ -145,6 +156,8 @@ class MemoryConfig(Network):
             raise GraymemError("only coupled planes, which have one Gram matrix, can share a learner")
         if self.learn_pairs and (self.dense or not 1 < self.capacity == self.lanes):
             raise GraymemError("learn_pairs needs the factored engine, with a lane for each of two or more images")
+        if self.dense and self.recall_only:
+            raise GraymemError("only the factored engine can leave its learner out")
         if self.dense and self.coupled:
             raise GraymemError("the dense engine has independent planes; couple them on the factored engine")
 

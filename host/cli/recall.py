@@ -13,7 +13,7 @@ from ..memory import ImageMemory, Recalled
 from ..model.arrays import Levels, Mask
 from ..model.config import STEP_LIMIT
 from ..model.errors import GraymemError
-from ..model.evidence.gallery import SHIFT_RANGE
+from ..model.config import SHIFT_RANGE
 from .common import add_back_end, add_output, progress, report, target_of
 from .pictures import add_reading, output_paths, pictures_in, read_all, reader_of
 

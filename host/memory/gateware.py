@@ -1,5 +1,6 @@
 """The image memory on gateware, simulated or on a board."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
@@ -8,13 +9,14 @@ import numpy as np
 from ..device.connection import Connection, fingerprint_of
 from ..hw.memory import requests
 from ..hw.memory.commands import Op
+from ..hw.memory.evidence.layouts import reach
 from ..hw.shell.ports import Device, Reply, Request
-from ..model.arrays import Levels, Mask
+from ..model.answer import Answer, Judgement, Options, answer, weigh_each
+from ..model.arrays import Array, Levels, Mask
 from ..model.config import ITERATION_LIMIT, MemoryConfig, Status
 from ..model.errors import GraymemError
 from ..model.recall import Outcome
 from .contents import Contents
-from .recalling import Options
 
 _BATCH_PIXELS = 2**22
 
@@ -29,6 +31,8 @@ class RecallGateware:
 
     def learn(self) -> int:
         """Learn on the gateware, and check every weight against the model's. Gives the cycles."""
+        if self.config.recall_only:
+            raise GraymemError("this gateware has no learner; store on the model, and then recall on the gateware")
         replies = self._connection.run(self._fingerprint, self._learn, requests.read_weights(self.config), fresh=True)
         expected = requests.expected_table(self.config, self._contents.weights)
         if wrong := np.count_nonzero(requests.table_of(self.config, replies)[..., : expected.shape[2]] != expected):
@@ -36,37 +40,64 @@ class RecallGateware:
             raise GraymemError(f"{wrong:,} of the {expected.size:,} weights learnt by the gateware are not the model's")
         return self._learning_cycles
 
-    def recall(self, probes: Levels, known: Mask | None, options: Options) -> list[Outcome]:
-        outcomes = []
+    def answer(self, probes: Levels, known: Mask | None, options: Options) -> list[Answer]:
+        """Where the core has the evidence stage, it judges. The model then only gives the figures, and checks it."""
+        config, gallery = self.config, self._contents.pictures.gallery
+        if not config.evidence or reach(config) != min(options.shift_range, max(config.size) - 1):
+            return answer(self._network_alone, gallery, probes, known, options)
+        answers, evidence = [], weigh_each(gallery, probes, known, options)
+        recalls = self._recall(probes, known, options, [options.retries(weighed) for weighed in evidence])
+        for (outcome, judged), weighed in zip(recalls, evidence, strict=True):
+            answers.append(Answer(outcome, weighed, judged.cued, "gateware"))
+            if judged != (expected := answers[-1].judgement(gallery)):
+                raise GraymemError(
+                    f"the gateware's verdict, {judged}, is not the model's, {expected}; build the gateware again"
+                )
+        return answers
+
+    def _network_alone(self, probes: Levels, known: Mask | None, options: Options) -> list[Outcome]:
+        return [outcome for outcome, _ in self._recall(probes, known, options, [False] * len(probes))]
+
+    def _recall(
+        self, probes: Levels, known: Mask | None, options: Options, retries: list[bool]
+    ) -> Iterator[tuple[Outcome, Judgement]]:
+        def job(number: int, retry: bool) -> Request:
+            mask = None if known is None else known[number]
+            return requests.recall(self.config, probes[number], mask, options.graded, retry=retry)
+
         batch = max(1, _BATCH_PIXELS // self.config.pixels)
         for start in range(0, len(probes), batch):
-            jobs = [
-                requests.recall(self.config, probes[number], None if known is None else known[number], options.graded)
-                for number in range(start, min(start + batch, len(probes)))
-            ]
-            replies = self._run([Request(Op.SET_STEP_LIMIT, options.step_limit), *jobs])[1:]
-            for job, outcome in zip(jobs, map(requests.outcome_of, replies), strict=True):
-                outcomes.append(self._traced(job, outcome) if options.trace else outcome)
-        return outcomes
+            numbers = range(start, min(start + batch, len(probes)))
+            jobs = [job(number, retries[number]) for number in numbers]
+            _, *replies = self._run([Request(Op.SET_STEP_LIMIT, options.step_limit), *jobs])
+            for number, reply in zip(numbers, replies, strict=True):
+                outcome, judged = requests.outcome_of(reply), requests.judgement_of(reply)
+                if options.trace:  # the core keeps only its latest state, so stop it after each step in turn
+                    stops = [(limit, False) for limit in range(outcome.steps + 1 - judged.cued)]
+                    stops += [(options.step_limit, True)] * judged.cued
+                    path = [self._state(job(number, retry), limit) for limit, retry in stops]
+                    outcome = replace(outcome, trajectory=np.array(path, np.int16))
+                yield outcome, judged
 
-    def _traced(self, job: Request, outcome: Outcome) -> Outcome:
-        """The core keeps only its latest state, so stop it after each step in turn."""
-        states = []
-        for limit in range(outcome.steps + 1):
-            stop = [Request(Op.SET_STEP_LIMIT, limit), replace(job, follows=True), *requests.read_state(self.config)]
-            states.append(requests.state_of(self.config, self._run(stop)[2:]))
-        return replace(outcome, trajectory=np.array(states, np.int16))
+    def _state(self, job: Request, limit: int) -> Array:
+        stop = [Request(Op.SET_STEP_LIMIT, limit), replace(job, follows=True), *requests.read_state(self.config)]
+        return requests.state_of(self.config, self._run(stop)[2:])
 
     def _run(self, jobs: list[Request]) -> list[Reply]:
         # A chip learns faster than the line could bring it the weights; a simulator is the other way round. Rows that
         # were left unfinished depend on the counters' width, and took longest.
-        written = self._connection.simulated or not self._contents.weights.proven
+        written = self._connection.simulated or self.config.recall_only or not self._contents.weights.proven
         return self._connection.run(self._fingerprint, self._write if written else self._learn, jobs)
 
     @cached_property
     def _fingerprint(self) -> int:
         contents = self._contents
-        return fingerprint_of(contents.pictures.images.tobytes(), f"{contents.margin} {contents.iterations}")
+        learnt = f"{contents.margin} {contents.iterations} {contents.pictures.gallery.labels}"
+        return fingerprint_of(contents.pictures.images.tobytes(), learnt)
+
+    @property
+    def _classes(self) -> list[Request]:
+        return requests.set_classes(self._contents.pictures.gallery.labels) if self.config.evidence else []
 
     def _learn(self, device: Device) -> None:
         contents, images = self._contents, self._contents.pictures.images
@@ -82,9 +113,11 @@ class RecallGateware:
                 "store the images again for this gateware"
             )
         self._learning_cycles = sum(reply.cycles for reply in replies)
+        device.run(self._classes)
 
     def _write(self, device: Device) -> None:
         config, images = self.config, self._contents.pictures.images
         patterns = requests.store(config, images) if config.dense else []
         table = requests.write_weights(config, requests.expected_table(config, self._contents.weights))
-        device.run([*patterns, *table, Request(Op.VOUCH if self._contents.weights.proven else Op.USE, len(images))])
+        use = Request(Op.VOUCH if self._contents.weights.proven else Op.USE, len(images))
+        device.run([*patterns, *table, *self._classes, use])

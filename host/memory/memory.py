@@ -29,11 +29,12 @@ from ..model.arrays import (
 )
 from ..model.config import ITERATION_LIMIT, STEP_LIMIT, MemoryConfig, Network, margin_for
 from ..model.errors import GraymemError, check_range
-from ..model.evidence.gallery import SHIFT_RANGE
+from ..model.answer import Options
+from ..model.config import SHIFT_RANGE
 from ..model.gray import planes_for
 from .contents import Contents, Pictures, Recipe
 from .fitting import check_engine, is_dense, job_for
-from .recalling import Options, RecallModel, restore
+from .recalling import RecallModel, restore
 from .results import reassembled
 from .storing import store
 
@@ -146,7 +147,7 @@ class ImageMemory(Editable):
         probes = tiles.cut(probes.reshape(-1, *self.shape), size)
         mask = None if mask is None else tiles.cut(mask.reshape(-1, *self.shape), size)
         check_engine(self.network, is_dense(engine))
-        job = partial(job_for, self.contents, engine=engine)
+        job = partial(job_for, self.contents, engine=engine, shift_range=shift_range)
         with back_end(as_target(on, preset), job, lambda: self._model, self._gateware) as runner:
             results = restore(runner, pictures, probes, mask, options)
         if (each := pictures.tiles_each) > 1:

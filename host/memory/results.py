@@ -7,9 +7,9 @@ import numpy as np
 
 from ..files.labels import Label
 from ..model import tiles
+from ..model.answer import Answer
 from ..model.arrays import Array, Levels
 from ..model.evidence.gallery import Evidence
-from ..model.recall import Outcome
 from .contents import Pictures
 
 
@@ -18,9 +18,9 @@ class Recalled:
     """`index`, `name` and `label` are None unless the verdict is "match"; `nearest` is the best guess in any case.
 
     `image` is where the network ended, `candidate` the stored image that this is, believed or not, and `lead` the
-    gateware's own evidence for it. `cued` says that the second try gave the answer. The probe shows `nearest` moved
-    right and down by `shift`. `trajectory` is (steps + 1, planes, height, width). A picture that is stored in tiles
-    has a result for each in `tiles`.
+    network's own measure of it. `cued` says that the second try gave the answer, and `judge` whether the "gateware" or
+    the "host" gave the verdict. The probe shows `nearest` moved right and down by `shift`. `trajectory` is
+    (steps + 1, planes, height, width). A picture that is stored in tiles has a result for each in `tiles`.
     """
 
     image: Levels = field(repr=False)
@@ -33,6 +33,7 @@ class Recalled:
     label: Label = None
     shift: tuple[int, int] = (0, 0)
     cued: bool = False
+    judge: str = "host"
     candidate: int | None = None
     evidence: Evidence | None = field(default=None, repr=False)
     lead: int = 0
@@ -41,10 +42,11 @@ class Recalled:
     tiles: tuple["Recalled", ...] = field(default=(), repr=False)
 
 
-def recalled(pictures: Pictures, outcome: Outcome, evidence: Evidence, *, cued: bool, alone: bool) -> Recalled:
+def recalled(pictures: Pictures, answer: Answer, *, alone: bool) -> Recalled:
     """`alone` says that the network alone was asked for."""
+    outcome, evidence, cued, judge = answer
     finding, borne_out, reason = evidence.decision
-    verdict = "match" if borne_out and outcome.candidate == finding.leader else "unknown"
+    verdict = "match" if answer.judgement(pictures.gallery).accepted else "unknown"
     if alone and not outcome.settled and evidence.levels.figures["known"]:
         verdict, reason = "unsettled", f"still changing after {outcome.steps} steps"
     elif borne_out and verdict != "match":
@@ -63,6 +65,7 @@ def recalled(pictures: Pictures, outcome: Outcome, evidence: Evidence, *, cued: 
         label=None if index is None else pictures.labels[index // pictures.tiles_each],
         shift=finding.shift,
         cued=cued,
+        judge=judge,
         candidate=outcome.candidate,
         evidence=evidence,
         lead=outcome.lead,
@@ -101,6 +104,7 @@ def reassembled(pictures: Pictures, parts: list[Recalled]) -> Recalled:
         label=None if index is None else pictures.labels[index],
         shift=Counter(part.shift for part in parts).most_common(1)[0][0],
         cued=any(part.cued for part in parts),
+        judge=parts[0].judge,
         candidate=candidate,
         cycles=None if parts[0].cycles is None else sum(part.cycles or 0 for part in parts),
         trajectory=trajectory,

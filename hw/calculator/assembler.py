@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 from .instructions import JUMP_CYCLES, LENGTHS, Group, Instruction, When, instruction_layout, step_cycles
 
@@ -16,7 +17,7 @@ def step_lengths(code: Sequence[Instruction]) -> list[int]:
         if instruction.group in _STEPPED:
             uses[instruction.variant] += instruction.times
     while len(lengths := sorted(uses)) > LENGTHS:
-        short, long = min(zip(lengths, lengths[1:], strict=False), key=lambda pair: uses[pair[0]] * (pair[1] - pair[0]))
+        short, long = min(pairwise(lengths), key=lambda pair: uses[pair[0]] * (pair[1] - pair[0]))
         uses[long] += uses.pop(short)
     return lengths
 

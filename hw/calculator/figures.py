@@ -22,7 +22,8 @@ def percent(part: Term, whole: Term) -> Figure:
 
 
 def root_percent(part: Term, whole: Term) -> Figure:
-    return lambda bar: _reaches(part, 10_000, larger(whole, 1), bar**2)
+    """It divides after all, as the products would be wider than any other number."""
+    return lambda bar: part >= (larger(whole, 1) * bar**2 + 9_999) // 10_000
 
 
 def sigmas(excess: Term, variance: Term) -> Figure:

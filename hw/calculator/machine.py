@@ -125,9 +125,8 @@ class Calculator(wiring.Component):
 
         # The first factor or the dividend leaves this register at the top, while the quotient enters below.
         serial = Signal(lengths[-1], reset_less=True)
-        shifted = Cat(
-            delayed(m, divide) & ~sign, *(Mux(_ends(length, lengths, at), 0, bit)[0] for at, bit in enumerate(serial))
-        )
+        ends = Cat(length == lengths.index(at + 1) if at + 1 in lengths else 0 for at in range(len(serial)))
+        shifted = Cat(delayed(m, divide) & ~sign, serial & ~ends)
         top = Array(serial[steps - 1] for steps in lengths)[length]
         m.d.sync += serial.eq(Mux(starting, accumulator, shifted))
         doubled = Cat(delayed(m, top & quotient), accumulator)
@@ -153,8 +152,3 @@ class Calculator(wiring.Component):
             m.d.sync += divide.eq(quotient & stepping), add.eq(Mux(quotient, stepping, top))
         with m.Else():
             m.d.sync += busy.eq(Mux(waits, self.hold, ~self.run))
-
-
-def _ends(length: Value, lengths: list[int], place: int) -> Value | int:
-    """Whether `place` is the top one of a number with the chosen length."""
-    return length == lengths.index(place + 1) if place + 1 in lengths else 0

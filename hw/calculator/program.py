@@ -21,6 +21,9 @@ class Array:
     def __getitem__(self, place: int) -> Cell:
         return replace(self._first, address=self._first.address + place)
 
+    def within(self, low: int, high: int) -> "Array":
+        return Array(self._first.within(low, high))
+
     def ahead(self, places: int) -> Cell:
         return replace(self[places], indexed=True)
 
@@ -49,7 +52,7 @@ class Program:
         return self._outputs.setdefault(name, Cell(low, high, len(self._outputs), port=True))
 
     def array(self, length: int, low: int, high: int) -> Array:
-        first = Cell(low, high, len(self._contents))
+        first = Cell(low, high, len(self._contents), len(self._contents))
         self._contents += [0] * length
         self._word_bits = max(self._word_bits, first.bits)
         return Array(first)
@@ -84,7 +87,7 @@ class Program:
         self._loaded = [known for known in self._loaded if not getattr(known, "indexed", False)]
 
     def wait(self, most: int = 0) -> None:
-        """Until `hold` is low, which takes at most `most` cycles. Even then, two cycles pass before a port is read."""
+        """Until `hold` is low, which takes at most `most` cycles. A port then has three more to settle."""
         after = Label()
         self._emit(Group.JUMP, When.RELEASED, target=after, waits=most + 1)
         self._place(after)
@@ -97,10 +100,10 @@ class Program:
             self._emit(Group.JUMP, When.ALWAYS, target=here)
 
     @contextmanager
-    def block(self) -> Iterator[Callable[[Condition], None]]:
-        """Gives a function that leaves the block if a condition holds."""
+    def block(self) -> Iterator[Callable[..., None]]:
+        """Gives a function that leaves the block if a condition holds, or with none at once."""
         end = Label()
-        yield lambda condition: self._jump(condition, end)
+        yield lambda condition=ALWAYS: self._jump(condition, end)
         self._place(end)
 
     @contextmanager
@@ -255,4 +258,4 @@ def _feeds(earlier: Instruction, later: Instruction) -> bool:
     reads = not cell.port and (later.group, later.variant) != (Group.PLAIN, Plain.STORE)
     if earlier.variant != Plain.STORE or earlier.cell is None or earlier.cell.port or not reads:
         return False
-    return earlier.cell.address == cell.address if earlier.cell.indexed == cell.indexed else True
+    return earlier.cell.address == cell.address if earlier.cell.indexed == cell.indexed else earlier.cell.array == cell.array

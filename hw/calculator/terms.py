@@ -102,6 +102,7 @@ class Cell(Term):
     """A word of the calculator's RAM, or a `port`. If `indexed`, the index is added to its address."""
 
     address: int
+    array: int = -1  # where the array that it is part of starts
     port: bool = False
     indexed: bool = False
 

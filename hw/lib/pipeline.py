@@ -3,7 +3,9 @@
 Call the ones that take `m` outside `m.If` and `m.State`, which would gate their registers.
 """
 
-from amaranth import C, Cat, Module, Mux, Signal, Value
+from collections.abc import Callable
+
+from amaranth import C, Cat, Module, Mux, Shape, Signal, Value
 from amaranth.hdl import ShapeLike, ValueLike
 from amaranth.lib import stream
 
@@ -63,6 +65,27 @@ def inverted_if(value: Value, condition: Value) -> Value:
 def add_with_carry(a: Value, b: Value, carry: Value) -> Value:
     """Signed a + b + carry on one carry chain. With `carry` under both operands, nextpnr-ice40 can hang."""
     return (Cat(1, a).as_signed() + Cat(carry, b).as_signed())[1:].as_signed()
+
+
+def above(value: Value, limit: int) -> Value:
+    """`value > limit`, in gates. For a short value they are far fewer than the carry chain that `>` makes."""
+    if value.shape().signed:
+        return above(Cat(value[:-1], ~value[-1]), limit + (1 << len(value) - 1))
+    if not 0 <= limit < 1 << len(value):
+        return C(limit < 0, 1)
+    passed = C(0, 1)
+    for place, bit in enumerate(value):
+        passed = bit & passed if limit >> place & 1 else bit | passed
+    return passed
+
+
+def looked_up(bits: Value, function: Callable[[int], int]) -> Value:
+    """A function of a few bits as a table, in gates, where synthesis would take adders or a multiplier."""
+    table = [function(number) for number in range(1 << len(bits))]
+    shape = Shape.cast(range(min(table), max(table) + 1))
+    columns = (sum((entry >> bit & 1) << at for at, entry in enumerate(table)) for bit in range(shape.width))
+    found = Cat(C(column, len(table)).bit_select(bits, 1) for column in columns)
+    return found.as_signed() if shape.signed else found
 
 
 def lowest_set(bits: Value) -> Value:

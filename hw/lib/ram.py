@@ -9,11 +9,12 @@ just the storage inside the plain form.
 from collections.abc import Sequence
 from typing import Any
 
-from amaranth import Module, Mux, Signal, Value
-from amaranth.lib import memory, wiring
+from amaranth import Cat, Module, Mux, Shape, Signal, Value
+from amaranth.hdl import ShapeLike
+from amaranth.lib import memory, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from .pipeline import counter
+from .pipeline import counter, delayed, flags, flow
 from .stage import Stage
 
 # iCE40 block RAM reads zero for some microseconds after configuration. This is 15 or more, up to 136 MHz.
@@ -127,4 +128,56 @@ class Ring(wiring.Component):
             m.d.sync += place.eq(ahead)
         m.d.comb += ram.reads(Mux(self.advance, ahead, place)), ram.writes(place, self.tail, self.advance)
         m.d.comb += self.head.eq(ram.read_data)
+        return m
+
+
+class DelayLines:
+    """Any number of values, each `length` cycles later, through one ring. Call `finish` after the last `taps`."""
+
+    def __init__(self, m: Module, name: str, length: int, *, registered: bool) -> None:
+        """`registered` puts the last of those cycles in flip-flops, as a RAM's output is slow."""
+        self._m, self._name, self._length, self._registered = m, name, length, registered
+        self._tails: list[Value] = []
+        self._heads: list[Value] = []
+
+    def taps(self, value: Value, count: int) -> list[Value]:
+        """`value`, and `count` ever older copies."""
+        taps = [value, *(Signal(len(value), name=f"{self._name}_tap{age + 1}") for age in range(count))]
+        self._tails += taps[:-1]
+        self._heads += taps[1:]
+        return taps
+
+    def finish(self) -> None:
+        m, tail = self._m, Cat(self._tails)
+        m.submodules[self._name] = ring = Ring(depth=self._length - self._registered, width=len(tail))
+        m.d.comb += ring.advance.eq(1), ring.tail.eq(tail)
+        m.d.comb += Cat(self._heads).eq(delayed(m, ring.head) if self._registered else ring.head)
+
+
+class FrameMemory(wiring.Component):
+    """Keeps a value for each pixel. They come on `i` in order, and a pulse on `play` gives all on `o`.
+
+    `filling` is high while the next to come is a frame's last, and `last` while that one is on `o`.
+    """
+
+    def __init__(self, *, depth: int, shape: ShapeLike) -> None:
+        self._depth, self._width = depth, Shape.cast(shape).width
+        streams = {"i": In(flow(shape)), "o": Out(stream.Signature(shape))}
+        super().__init__(streams | {"filling": Out(1), "play": In(1), "last": Out(1)})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.ram = ram = DualPortRam(depth=self._depth, width=self._width)
+        write_address, filling = counter(m, "write_address", self._depth, self.i.valid)
+        m.d.comb += ram.writes(write_address, self.i.payload, self.i.valid), self.filling.eq(filling)
+
+        playing, fetched, fetched_last = flags("playing", "fetched", "fetched_last")
+        flowing = self.o.ready | ~self.o.valid
+        read_address, last = counter(m, "read_address", self._depth, ram.read)
+        m.d.comb += ram.reads(read_address, (playing | self.play) & flowing)
+        value = Signal.like(self.o.payload, reset_less=True)  # RAM outputs are slow, so a register follows
+        m.d.comb += self.o.payload.eq(value)
+        with m.If(flowing):
+            m.d.sync += playing.eq(ram.read & ~last), fetched.eq(ram.read), fetched_last.eq(last)
+            m.d.sync += self.o.valid.eq(fetched), self.last.eq(fetched_last), value.eq(ram.read_data)
         return m

@@ -1,5 +1,6 @@
 """The image memory's commands and result (docs/core.md)."""
 
+from amaranth import signed
 from amaranth.lib import data
 
 from ...model.config import MemoryConfig
@@ -19,9 +20,18 @@ class Op(IntEnum, shape=4):
     SET_ITERATION_LIMIT = 9
     SET_STEP_LIMIT = 10
     SET_THRESHOLD = 11
+    NAME = 12
+    SET_CLASS = 13
 
 
-RESULT = data.StructLayout({"status": StatusCode, "found": 1, "index": 12, "count": 16, "lead": 31, "accepted": 1})
+_NETWORKS = {"status": StatusCode, "found": 1, "index": 12, "count": 16, "lead": 31, "accepted": 1}
+# A core with no evidence has only the network's fields, which come first.
+RESULT = data.StructLayout(_NETWORKS | {"nearest": 12, "label": 13, "cued": 1, "shift_x": signed(7), "shift_y": signed(7)})
+
+# The argument of RECALL. Independent planes have no second try unless asked to `retry`.
+RECALL_OPTIONS = data.StructLayout({"graded": 1, "alone": 1, "retry": 1})
+# The argument of STORE and SET_CLASS. Classes count from 1, and 0 is none.
+SLOT = data.StructLayout({"slot": 16, "label": 16})
 
 # The argument of READ_WEIGHTS. Reading runs from `piece` to the plane's end, unless that one is wanted `alone`.
 TABLE_PART = data.StructLayout({"plane": 8, "alone": 1, "piece": 23})
@@ -42,10 +52,11 @@ def pieces(config: MemoryConfig) -> int:
 
 def memory_commands(config: MemoryConfig) -> CommandSet:
     """An item on `i` is a level with an `unknown` bit above it, or an entry of the weight table."""
+    jobs = [Op.RECALL, Op.READ_WEIGHTS, Op.WRITE_WEIGHTS, Op.READ_STATE]
     return CommandSet(
         ops=Op,
-        jobs=(Op.RECALL, Op.STORE, Op.LEARN, Op.READ_WEIGHTS, Op.WRITE_WEIGHTS, Op.READ_STATE),
+        jobs=jobs + [Op.STORE, Op.LEARN] * (not config.recall_only) + [Op.NAME] * config.evidence,
         input_bits=max(config.planes + 1, config.entry_bits),
         output_bits=max(config.planes, config.entry_bits, config.state_bits),
-        result=RESULT,
+        result=RESULT if config.evidence else data.StructLayout(_NETWORKS),
     )

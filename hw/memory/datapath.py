@@ -2,24 +2,25 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Mux, ResetInserter, Signal
+from amaranth import Cat, Module, Mux, ResetInserter, Value
 from amaranth.lib import wiring
 
 from ...model.config import MemoryConfig
 from ..lib.pipeline import delayed
 from ..shell.commands import StatusCode
-from .commands import Op, memory_commands
+from .commands import RECALL_OPTIONS, Op, memory_commands
 from .dense.engine import DenseEngine
+from .evidence.weigher import Weigher
 from .factored.engine import FactoredEngine
 from .gray import gray_code
 from .interfaces import Preload
 from .recaller import Recaller
-from .settings import allow_commands, keep_settings
+from .settings import allow_commands, keep_labels, keep_settings
 from .table import Porter, Table
 
 
 class MemoryDatapath(wiring.Component):
-    """Three workers around the weight table, which share `i` and `o` because only one job runs at a time."""
+    """Workers around the weight table, which share `i` and `o` because only one job runs at a time."""
 
     def __init__(self, config: MemoryConfig, preload: Preload | None = None) -> None:
         self._config, self._preload = config, preload
@@ -32,10 +33,12 @@ class MemoryDatapath(wiring.Component):
         allow_commands(m, config, control, settings.images)
         engine = DenseEngine(config, self._preload) if config.dense else FactoredEngine(config)
         recaller, porter = Recaller(config), Porter(config)
-        for name, worker in {"engine": engine, "recaller": recaller, "porter": porter}.items():
+        weighers = [Weigher(config)] if config.evidence else []
+        workers = {"engine": engine, "recaller": recaller, "porter": porter} | {"weigher": each for each in weighers}
+        for name, worker in workers.items():
             m.submodules[name] = ResetInserter(control.clear)(worker)
 
-        users = [porter.table, *engine.table]
+        users = [porter.table, *engine.table, *(weigher.table for weigher in weighers)]
         m.submodules.table = table = Table(config, len(users), self._preload)
         for user, port in zip(users, table.users, strict=True):
             wiring.connect(m, user, port)
@@ -49,15 +52,17 @@ class MemoryDatapath(wiring.Component):
             Op.WRITE_WEIGHTS: porter.write,
             Op.READ_STATE: recaller.dump,
         }
-        done = delayed(m, Cat(job.done for job in jobs.values()).any())
+        named = [control.run.NAME & weigher.decided for weigher in weighers]
+        done = delayed(m, Cat(*named, *(job.done for job in jobs.values())).any())
         m.d.comb += [job.run.eq(control.run[op.name]) for op, job in jobs.items()], control.done.eq(done)
         m.d.comb += engine.settings.eq(settings), recaller.settings.eq(settings), porter.part.eq(control.argument)
 
-        sinks = [recaller.recall.pixels, engine.store.codes, porter.write.entries]
+        probe = weighers[0].i if weighers else recaller.recall.pixels
+        sinks = [probe, engine.store.codes, porter.write.entries]
         m.d.comb += [sink.valid.eq(self.i.valid) for sink in sinks]
         m.d.comb += [
             self.i.ready.eq(Cat(sink.ready for sink in sinks).any()),
-            recaller.recall.pixels.payload.eq(self.i.payload),
+            probe.payload.eq(self.i.payload),
             engine.store.codes.payload.eq(gray_code(self.i.payload[: config.planes])),
             porter.write.entries.payload.eq(self.i.payload),
         ]
@@ -65,12 +70,39 @@ class MemoryDatapath(wiring.Component):
         m.d.comb += pixels.ready.eq(self.o.ready), entries.ready.eq(self.o.ready)
         m.d.comb += self.o.valid.eq(pixels.valid | entries.valid)
         m.d.comb += self.o.payload.eq(Mux(entries.valid, entries.payload, pixels.payload))
-        self._result(m, engine, recaller.recall, settings.threshold)
+        self._result(m, engine, recaller)
+        if weighers:
+            self._judge(m, weighers[0], recaller, settings.images)
+        else:
+            clear_lead = delayed(m, (self.result.lead[: len(settings.threshold)] >= settings.threshold) & settings.has_threshold)
+            m.d.comb += self.result.accepted.eq(self.result.found & clear_lead)
         return m
 
-    def _result(self, m: Module, engine: Any, recall: Any, threshold: Signal) -> None:
+    def _judge(self, m: Module, weigher: Weigher, recaller: Recaller, images: Value) -> None:
+        """The evidence comes first, and then hands the probe on. Its decision stands unless the network alone differs."""
+        config, control, result, decision = self._config, self.control, self.result, weigher.decision
+        label, options = keep_labels(m, config, control, weigher.image, self._preload), RECALL_OPTIONS(control.argument[:3])
+        retry = (options.retry | config.coupled) & ~options.alone
+        wiring.connect(m, weigher.o, recaller.recall.pixels)
+        m.d.comb += [
+            weigher.run.eq(control.run.RECALL | control.run.NAME),
+            weigher.recalling.eq(control.run.RECALL),
+            weigher.images.eq(images),
+            weigher.label.eq(label),
+            weigher.wants_cue.eq(recaller.cued),
+            recaller.expected.valid.eq(delayed(m, decision.borne_out & retry)),
+            recaller.expected.payload.eq(weigher.image),
+        ]
+        naming = delayed(m, control.op == Op.NAME)
+        accepted = delayed(m, decision.borne_out & (naming | recaller.reached) & ~control.clear)
+        with m.If(naming & accepted):
+            m.d.comb += result.found.eq(1), result.index.eq(weigher.image)
+        m.d.comb += result.accepted.eq(accepted), result.label.eq(Mux(accepted, label, 0)), result.cued.eq(recaller.cued)
+        m.d.comb += result.nearest.eq(weigher.image), result.shift_x.eq(decision.shift_x), result.shift_y.eq(decision.shift_y)
+
+    def _result(self, m: Module, engine: Any, recaller: Recaller) -> None:
         """Workers that did not run, or were aborted, report zeros."""
-        learn, sweep, result = engine.learn, engine.sweep, self.result
+        learn, sweep, recall, result = engine.learn, engine.sweep, recaller.recall, self.result
         with m.If(learn.overflow):
             m.d.comb += result.status.eq(StatusCode.OVERFLOW)
         with m.Elif(learn.not_converged):
@@ -79,7 +111,6 @@ class MemoryDatapath(wiring.Component):
             m.d.comb += result.status.eq(StatusCode.NOT_SETTLED)
 
         found = recall.settled & sweep.found
-        lead = delayed(m, Mux(found, sweep.lead, 0))
-        clear_lead = delayed(m, lead >= threshold)
+        lead = delayed(m, Mux(found & ~recaller.cued, sweep.lead, 0))
         m.d.comb += result.found.eq(found), result.index.eq(Mux(found, sweep.index, 0)), result.lead.eq(lead)
-        m.d.comb += result.count.eq(learn.iterations | recall.steps), result.accepted.eq(found & clear_lead)
+        m.d.comb += result.count.eq(learn.iterations | recall.steps)

@@ -1,5 +1,6 @@
 """The ports and layouts by which the parts of the image memory meet."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from amaranth import signed
@@ -19,6 +20,7 @@ class Preload:
     weights: Weights
     table: Array
     margin: int
+    labels: Sequence[int] = ()
 
 
 def states_layout(config: MemoryConfig) -> data.ArrayLayout:
@@ -31,7 +33,7 @@ def settings_layout(config: MemoryConfig) -> data.StructLayout:
     numbers = {"argument": range(max(config.capacity, config.planes) + 1), "images": range(config.capacity + 1)}
     learning = {"proven": 1, "margin": config.margin_bits, "iteration_limit": 16}
     recall = {"step_limit": 16, "threshold": min(32, config.overlap_bits + config.planes.bit_length())}
-    return data.StructLayout(numbers | learning | recall)
+    return data.StructLayout(numbers | learning | recall | {"has_threshold": 1})
 
 
 def job(**outputs: wiring.Member) -> wiring.Signature:

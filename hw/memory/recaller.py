@@ -4,44 +4,20 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from ...model.config import MemoryConfig
+from ...model.config import PATIENCE, MemoryConfig
 from ..lib.pipeline import counter, delayed, flags, flow
-from ..lib.ram import DualPortRam
+from ..lib.ram import FrameMemory
 from .gray import gray_code, gray_decode
 from .interfaces import job, settings_layout, states_layout, sweep_port
-
-
-class StateMemory(wiring.Component):
-    """Keeps every pixel's state between sweeps. They come on `i` in order, and a pulse on `play` gives all on `o`."""
-
-    def __init__(self, config: MemoryConfig) -> None:
-        self._config = config
-        layout = states_layout(config)
-        super().__init__({"i": In(flow(layout)), "play": In(1), "o": Out(stream.Signature(layout)), "last": Out(1)})
-
-    def elaborate(self, platform: object) -> Module:
-        m = Module()
-        pixels = self._config.pixels
-        m.submodules.ram = ram = DualPortRam(depth=pixels, width=states_layout(self._config).size)
-        write_address, _ = counter(m, "write_address", pixels, self.i.valid)
-        m.d.comb += ram.writes(write_address, self.i.payload, self.i.valid)
-
-        playing, fetched, fetched_last = flags("playing", "fetched", "fetched_last")
-        flowing = self.o.ready | ~self.o.valid
-        read_address, last = counter(m, "read_address", pixels, ram.read)
-        m.d.comb += ram.reads(read_address, (playing | self.play) & flowing)
-        states = Signal.like(self.o.payload, reset_less=True)  # RAM outputs are slow, so a register follows
-        m.d.comb += self.o.payload.eq(states)
-        with m.If(flowing):
-            m.d.sync += playing.eq(ram.read & ~last), fetched.eq(ram.read), fetched_last.eq(last)
-            m.d.sync += self.o.valid.eq(fetched), self.last.eq(fetched_last), states.eq(ram.read_data)
-        return m
 
 
 class Recaller(wiring.Component):
     """Runs RECALL: one sweep loads the probe, more follow until it settles, and then the pixels leave on `o`.
 
     Bit 0 of the argument asks for a graded start. `dump` is READ_STATE, which gives one plane's states.
+
+    While `expected` is valid, the network has `PATIENCE` steps to settle on that image. Failing that, `cued` rises, and
+    a second set of pixels is loaded and given back.
     """
 
     def __init__(self, config: MemoryConfig) -> None:
@@ -49,6 +25,9 @@ class Recaller(wiring.Component):
         ports = {
             "settings": In(settings_layout(config)),
             "recall": Out(job(pixels=In(stream.Signature(config.planes + 1)), settled=Out(1), steps=Out(16))),
+            "expected": In(flow(range(config.capacity))),
+            "reached": Out(1),
+            "cued": Out(1),
             "dump": Out(job()),
             "o": Out(stream.Signature(max(config.planes, config.state_bits))),
             "sweep": In(sweep_port(config)),
@@ -58,7 +37,7 @@ class Recaller(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         config, sweep, pixels = self._config, self.sweep, self.recall.pixels
-        m.submodules.memory = memory = StateMemory(config)
+        m.submodules.memory = memory = FrameMemory(depth=config.pixels, shape=states_layout(config))
         wiring.connect(m, wiring.flipped(sweep.updated), memory.i)
         states = memory.o.payload
 
@@ -75,7 +54,9 @@ class Recaller(wiring.Component):
         _, last_pixel = counter(m, "pixel", config.pixels, pixels.valid & pixels.ready)
         taking, giving = flags("taking", "giving")
         stepped, sweeps_left = Signal(name="stepped"), Signal(16, reset_less=True, name="sweeps_left")
-        out_of_sweeps = delayed(m, sweeps_left == 0)
+        _, impatient = counter(m, "sweeps", PATIENCE + 2, sweep.closed)
+        out_of_sweeps = delayed(m, sweeps_left == 0) | (impatient & self.expected.valid) | self.cued
+        m.d.comb += self.reached.eq(self.recall.settled & sweep.found & (sweep.index == self.expected.payload))
         dumped = states[self.settings.argument[: (config.planes - 1).bit_length()]].as_unsigned()
         level = gray_decode(Cat(~state[-1] & state.any() for state in states))
         m.d.comb += [
@@ -103,14 +84,19 @@ class Recaller(wiring.Component):
                     m.next = "give"
             with m.State("sweep"):
                 with m.If(sweep.closed):
-                    m.d.sync += self.recall.settled.eq(settled), memory.play.eq(1)
+                    m.d.sync += self.recall.settled.eq(settled | self.cued), memory.play.eq(not config.evidence)
                     m.next = "decide"
             with m.State("decide"):
                 m.d.sync += stepped.eq(1), moving.eq(0), sweeps_left.eq(sweeps_left - 1)
+                m.d.sync += memory.play.eq(config.evidence)  # a cycle later, once it is known that no cue follows
                 m.next = "sweep"
                 with m.If(self.recall.settled | out_of_sweeps):
-                    m.d.sync += giving.eq(1)
-                    m.next = "give"
+                    with m.If(self.expected.valid & ~self.reached & ~self.cued):
+                        m.d.sync += self.cued.eq(1), taking.eq(1), stepped.eq(0), memory.play.eq(0)
+                        m.d.sync += self.recall.steps.eq(self.recall.steps + 1)
+                    with m.Else():
+                        m.d.sync += giving.eq(1)
+                        m.next = "give"
             with m.State("give"):
                 with m.If(self.o.valid & self.o.ready & memory.last):
                     m.next = "done"
@@ -119,7 +105,7 @@ class Recaller(wiring.Component):
         return m
 
     def _start(self, pixel: Value) -> Value:
-        config, graded = self._config, self.settings.argument[0]
+        config, graded = self._config, self.settings.argument[0] & ~self.cued
         states = []
         for plane, bit in enumerate(gray_code(pixel[:-1])):
             flat, sloped = (Mux(bit, size, -size) for size in (config.start(plane, g) for g in (False, True)))

@@ -1,16 +1,19 @@
 """The memory core's commands as requests, and its replies as the model's values."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from ...model.answer import Judgement
 from ...model.arrays import Array, Levels, Mask
 from ...model.config import MemoryConfig, Status
 from ...model.errors import GraymemError
 from ...model.recall import Outcome
 from ...model.weights import Weights
 from ..shell.ports import Reply, Request
-from .commands import RESULT, TABLE_PART, Op, piece_words, pieces
+from .commands import RECALL_OPTIONS, RESULT, SLOT, TABLE_PART, Op, piece_words, pieces
 from .interfaces import Preload
 
 
@@ -22,15 +25,35 @@ def store(config: MemoryConfig, images: Levels) -> list[Request]:
     return [Request(Op.STORE, slot, image.ravel(), config.planes) for slot, image in enumerate(images)]
 
 
+def set_classes(labels: Sequence[int]) -> list[Request]:
+    """`Gallery.labels`, for a core with evidence. STORE leaves its slot with no class, so these come after."""
+    return [Request(Op.SET_CLASS, slot | label << SLOT["label"].offset) for slot, label in enumerate(labels)]
+
+
 def learn(images: int, margin: int, iteration_limit: int) -> list[Request]:
     return [Request(Op.SET_MARGIN, margin), Request(Op.SET_ITERATION_LIMIT, iteration_limit), Request(Op.LEARN, images)]
 
 
-def recall(config: MemoryConfig, probe: Levels, known: Mask | None = None, graded: bool = False) -> Request:
+def recall(
+    config: MemoryConfig, probe: Levels, known: Mask | None = None, graded: bool = False, *, retry: bool | None = False
+) -> Request:
+    """The network alone, unless asked to `retry`. None leaves that to the core, as an argument of 0 does."""
+    chosen = {"alone": retry is False, "retry": bool(retry)} if config.evidence else {}
+    options = RECALL_OPTIONS.const({"graded": graded, **chosen}).as_bits()
+    return replace(name(config, probe, known), op=Op.RECALL, argument=options, reply_items=config.pixels)
+
+
+def name(config: MemoryConfig, probe: Levels, known: Mask | None = None) -> Request:
     items = probe.ravel().astype(np.uint16)
     if known is not None:
         items |= (~known.ravel()).astype(np.uint16) << config.planes
-    return Request(Op.RECALL, int(graded), items, config.planes + (known is not None), config.pixels, config.planes)
+    return Request(Op.NAME, 0, items, config.planes + (known is not None), reply_bits=config.planes)
+
+
+def judgement_of(reply: Reply) -> Judgement:
+    result = result_of(reply)
+    shift = (result.shift_x, result.shift_y)
+    return Judgement(bool(result.accepted), result.nearest, shift, result.label, bool(result.cued))
 
 
 def outcome_of(reply: Reply) -> Outcome:
@@ -90,8 +113,8 @@ def write_weights(config: MemoryConfig, table: Array) -> list[Request]:
     ]
 
 
-def preload(config: MemoryConfig, weights: Weights, margin: int) -> Preload:
-    return Preload(weights, _padded(config, expected_table(config, weights)), margin)
+def preload(config: MemoryConfig, weights: Weights, margin: int, labels: Sequence[int] = ()) -> Preload:
+    return Preload(weights, _padded(config, expected_table(config, weights)), margin, labels)
 
 
 def _padded(config: MemoryConfig, table: Array) -> Array:

@@ -6,9 +6,10 @@ from amaranth import Module, Mux, Signal, Value
 
 from ...model.config import ITERATION_LIMIT, STEP_LIMIT, MemoryConfig
 from ..lib.pipeline import delayed, delayed_flag
+from ..lib.ram import DualPortRam
 from ..lib.stage import Stage
 from ..shell.commands import StatusCode
-from .commands import TABLE_PART, Op, pieces
+from .commands import SLOT, TABLE_PART, Op, pieces
 from .interfaces import Preload, settings_layout
 
 
@@ -23,12 +24,15 @@ def allow_commands(m: Module, config: MemoryConfig, control: Any, images: Value)
     argument, part = control.argument, TABLE_PART(control.argument)
     low = argument[: settings_layout(config)["argument"].width]
     taken = Stage(m, "taken", narrow=argument[len(low) :] == 0, short=argument[16:] == 0, positive=argument != 0)
-    taken.put(count=low <= config.capacity, slot=low < config.capacity, plane=low < config.planes, in_use=images != 0)
+    taken.put(count=low <= config.capacity, plane=low < config.planes, in_use=images != 0)
     taken.put(part_plane=_below(part.plane, config.planes), part_piece=_below(part.piece, pieces(config)))
+    slot, most_label = SLOT(argument), config.capacity * config.evidence
+    taken.put(slot=_below(slot.slot, config.capacity), label=_below(slot.label, most_label + 1))
     measured = taken.then("measured")
     rules = {
         Op.RECALL: measured.in_use,
-        Op.STORE: measured.narrow & measured.slot,
+        Op.NAME: measured.in_use,
+        **dict.fromkeys((Op.STORE, Op.SET_CLASS), measured.slot & measured.label),
         Op.SET_MARGIN: measured.positive,
         Op.SET_ITERATION_LIMIT: measured.short & measured.positive,
         Op.SET_STEP_LIMIT: measured.short,
@@ -37,7 +41,9 @@ def allow_commands(m: Module, config: MemoryConfig, control: Any, images: Value)
         **dict.fromkeys((Op.LEARN, Op.USE, Op.VOUCH), measured.narrow & measured.positive & measured.count),
         **dict.fromkeys((Op.WRITE_WEIGHTS, Op.READ_STATE), measured.narrow & measured.plane),
     }
-    m.d.comb += [control.allow[op.name].eq(rule) for op, rule in rules.items()]
+    absent = [Op.NAME, Op.SET_CLASS] * (not config.evidence)
+    absent += [Op.STORE, Op.LEARN, Op.SET_MARGIN, Op.SET_ITERATION_LIMIT] * config.recall_only
+    m.d.comb += [control.allow[op.name].eq(rule) for op, rule in rules.items() if op not in absent]
 
 
 def keep_settings(m: Module, config: MemoryConfig, control: Any, outcome: Value, preload: Preload | None) -> Any:
@@ -51,7 +57,7 @@ def keep_settings(m: Module, config: MemoryConfig, control: Any, outcome: Value,
     margin = Signal(config.margin_bits, init=min(first_margin, (1 << config.margin_bits) - 1))
     iteration_limit = Signal(16, init=ITERATION_LIMIT)
     step_limit = Signal(16, init=STEP_LIMIT)
-    threshold = Signal.like(settings.threshold)
+    threshold, has_threshold = Signal.like(settings.threshold), Signal(name="has_threshold")
     # The table is part rewritten. Neither an abort nor a reset lowers this before the images are withdrawn.
     torn = Signal(reset_less=True)
     with m.If(control.idle | (control.done & (control.run.LEARN | control.run.WRITE_WEIGHTS))):
@@ -70,7 +76,7 @@ def keep_settings(m: Module, config: MemoryConfig, control: Any, outcome: Value,
         Op.SET_MARGIN: [margin.eq(saturated(len(margin)))],
         Op.SET_ITERATION_LIMIT: [iteration_limit.eq(argument)],
         Op.SET_STEP_LIMIT: [step_limit.eq(argument)],
-        Op.SET_THRESHOLD: [threshold.eq(saturated(len(threshold)))],
+        Op.SET_THRESHOLD: [threshold.eq(saturated(len(threshold))), has_threshold.eq(1)],
     }
     for op, effect in effects.items():
         with m.If(control.obey[op.name]):
@@ -82,6 +88,14 @@ def keep_settings(m: Module, config: MemoryConfig, control: Any, outcome: Value,
     with m.If(torn & control.idle):
         m.d.sync += images.eq(0)
     kept = {"argument": argument, "images": images, "proven": proven, "margin": margin, "threshold": threshold}
-    kept |= {"iteration_limit": iteration_limit, "step_limit": step_limit}
+    kept |= {"iteration_limit": iteration_limit, "step_limit": step_limit, "has_threshold": has_threshold}
     m.d.comb += [settings[name].eq(register) for name, register in kept.items()]
     return settings
+
+
+def keep_labels(m: Module, config: MemoryConfig, control: Any, image: Value, preload: Preload | None) -> Value:
+    """The class of `image`, at most two cycles later."""
+    given, bits = SLOT(control.argument), config.capacity.bit_length()
+    m.submodules.labels = ram = DualPortRam(depth=config.capacity, width=bits, init=preload.labels if preload else ())
+    m.d.comb += ram.reads(image), ram.writes(given.slot, given.label, control.obey.STORE | control.obey.SET_CLASS)
+    return ram.read_data if config.compact else delayed(m, ram.read_data)

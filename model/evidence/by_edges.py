@@ -10,7 +10,9 @@ from .bits import count
 from .edges import Edges, StoredEdges, agreement, moved_back, slopes
 from .rules import CLEAR, Bar, Finding, Rule, percent, root_percent, sigmas
 
-_EXPLAINED = 85  # per cent of the probe's edges; where the leader has that many, no shift is searched
+EXPLAINED = 85  # per cent of the probe's edges; where the leader has that many, no shift is searched
+FULL_WEIGHT, MOST_LOSS = 16, 2  # a score loses one for each pixel of shift, as shifts give a stranger more chances
+GRANTED = {"calm_shown": 16, "calm_overlap": 48, "faint_overlap": 1}  # edges, as a few prove nothing either way
 
 # docs/evidence.md defines the figures, and docs/results.md has the error rates that the bars give.
 RULES = (
@@ -51,8 +53,7 @@ def compare(
 ) -> Finding:
     """`edges` are the probe's, and `reach` is the largest shift that may be tried."""
     shifts, scores = _scores(edges, stored, reach)
-    # A shifted score keeps 15 or 14 sixteenths, as shifts give a stranger more chances. Of equals, the first counts.
-    weighted = scores * np.array([[16 - min(2, max(abs(x), abs(y)))] for x, y in shifts])
+    weighted = scores * np.array([[FULL_WEIGHT - min(MOST_LOSS, max(abs(x), abs(y)))] for x, y in shifts])
     poses, merits = weighted.argmax(axis=0), _merits(weighted.max(axis=0), stored)
     leader = int(merits.argmax())
     pose, rivals = int(poses[leader]), rivals_of(leader)
@@ -72,7 +73,8 @@ def compare(
 def _scores(probe: Edges, stored: StoredEdges, reach: int) -> tuple[list[tuple[int, int]], Array]:
     """The shifts that were tried, and (shifts, images) of scores."""
     unshifted = stored.scores(probe.all[None])
-    if not reach or percent(unshifted[0, _merits(16 * unshifted[0], stored).argmax()], count(probe.all)) >= _EXPLAINED:
+    leader = _merits(FULL_WEIGHT * unshifted[0], stored).argmax()
+    if not reach or percent(unshifted[0, leader], count(probe.all)) >= EXPLAINED:
         return [(0, 0)], unshifted
     shifts = [(x, y) for y in range(-reach, reach + 1) for x in range(-reach, reach + 1)]
     return shifts, np.concatenate([stored.scores(row) for row in moved_back(probe.all, reach)])
@@ -92,14 +94,14 @@ def _support(ours: Edges, theirs: Edges, clipped: Mask) -> dict[str, int]:
     bold = (ours.bold & theirs.bold).any(axis=(0, 1))
     faint, calm = ~bold, neighbourhood_sum(bold | (neighbourhood_sum(clipped) > 0)) == 0
     ours_faint, ours_calm, theirs_calm = ours.all & faint, ours.all & calm, theirs.all & calm
-    theirs_bends = theirs.bends
+    theirs_bends, granted = theirs.bends, GRANTED["calm_shown"]
     ours_bold, ours_unmatched = count(ours.bold), count(ours.bold & ~theirs.all)
     both_bold, unmatched = ours_bold + count(theirs.bold), ours_unmatched + count(theirs.bold & ~ours.all)
     return {
         "edges": sigmas(*agreement(ours.all, theirs.all)),
-        "calm_shown": percent(agreement(ours_calm, theirs_calm)[0] + 16, count(theirs_calm) + 16),
-        "calm_overlap": _overlap(ours_calm, theirs_calm, 48),
-        "faint_overlap": _overlap(ours_faint, theirs.all & faint, 1),
+        "calm_shown": percent(agreement(ours_calm, theirs_calm)[0] + granted, count(theirs_calm) + granted),
+        "calm_overlap": _overlap(ours_calm, theirs_calm, GRANTED["calm_overlap"]),
+        "faint_overlap": _overlap(ours_faint, theirs.all & faint, GRANTED["faint_overlap"]),
         "calm_detail": percent(*agreement(ours_calm, theirs_bends)),
         "density": percent(count(theirs.all), theirs.slopes.size),
         "detail": sigmas(*agreement(ours_faint, theirs_bends)),
@@ -109,7 +111,7 @@ def _support(ours: Edges, theirs: Edges, clipped: Mask) -> dict[str, int]:
 
 
 def _overlap(ours: Mask, theirs: Mask, granted: int) -> int:
-    """The cosine between two sets of edges. Some agreement is `granted`, as a few edges prove nothing either way."""
+    """The cosine between two sets of edges. Some agreement is `granted`."""
     score = max(0, agreement(ours, theirs)[0] + granted)
     return root_percent(score**2, (count(ours) + granted) * (count(theirs) + granted))
 

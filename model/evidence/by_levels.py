@@ -9,9 +9,9 @@ from .bits import count, ones, packed
 from .edges import Edges, agreement, slopes
 from .rules import CLEAR, Bar, Finding, Rule, percent, sigmas
 
-_FAR = 4  # sixteenths of full scale
-_OUTLYING = 7  # times the mean error
-_COVER = 6  # per cent of the known pixels
+OUTLYING = 7  # times the mean error
+COVER = 6  # per cent of the known pixels
+ENOUGH = 32  # equal pixels
 _BYTES_AT_ONCE = 2**18
 
 # docs/evidence.md defines the figures, and docs/results.md has the error rates that the bars give.
@@ -20,12 +20,14 @@ INTACT = (Bar("gray_errors", most=0), Bar("gray", 1))
 _SCATTERED = Bar("patchiness", most=29)
 EVEN = (_SCATTERED, Bar("bias", most=34))
 SHOWN = Bar("edges", 30)
+# With the light and the place unchanged, levels tell near twins apart better than edges do.
+TWINS = (*EVEN, SHOWN, Bar("contested", most=50))
 UNRIVALLED = Rule(
     "another stored image has levels that fit about as well",
     [EXACT, [Bar("gap", 30), Bar("lead", 14)], [Bar("gap", CLEAR)]],
 )
-_COVERED = ([Bar("cover", _COVER, 60), Bar("gray", 3)], [Bar("cover", 15, 60)])
-RULES = (
+_COVERED = ([Bar("cover", COVER, 60), Bar("gray", 3)], [Bar("cover", 15, 60)])
+SUPPORT = (
     Rule("the levels differ in patches", [[_SCATTERED], *_COVERED]),
     Rule("the levels differ in a way that noise would not", [[*EVEN, Bar("outliers", most=4)], INTACT, *_COVERED]),
     Rule(
@@ -37,8 +39,8 @@ RULES = (
             [Bar("known", 1600), Bar("far", most=12)],  # a flat image has no edges to show
         ],
     ),
-    UNRIVALLED,
 )
+RULES = (*SUPPORT, UNRIVALLED)
 
 
 def compare(
@@ -59,11 +61,11 @@ def compare(
     errors = np.subtract(probe, images[leader], dtype=np.int16) * seen
     sizes, total = np.abs(errors), int(distance[leader])
     figures = _support(errors, images[leader], seen, gray, top)
-    outlying = _OUTLYING * total // max(1, figures["known"]) + edges.levels // 16
+    outlying = OUTLYING * total // max(1, figures["known"]) + edges.levels // 16
     figures["outliers"] = percent(10 * count((sizes > outlying) & gray), figures["known"])
     figures["edges"] = sigmas(*agreement(edges.all, Edges(slopes(images[leader]), edges.levels).all))
 
-    rivals, covered = running[rivals_of(leader)[running]], figures["cover"] >= _COVER
+    rivals, covered = running[rivals_of(leader)[running]], figures["cover"] >= COVER
     if covered:  # nothing is known of what lies under the cover
         rivals = _equal_at(seen & (probe != (top if errors.max() else 0)), probe, images, rivals)
     if not len(rivals):
@@ -77,6 +79,10 @@ def compare(
     figures["gap"] = min(CLEAR - 1, 10 * gap * total // _squares(errors)) if total else CLEAR * (gap > 0)
     figures |= {"lead": sigmas(gap, _squares(votes)), "contested": percent(count(votes), figures["known"])}
     return Finding(leader, rival, figures)
+
+
+def far_error(levels: int) -> int:
+    return levels // 4
 
 
 def distances(probe: Levels, known: Mask | None, images: Levels) -> Array:
@@ -105,7 +111,7 @@ def _equal_at(where: Mask, probe: Levels, images: Levels, numbers: Array) -> Arr
 
 def _support(errors: Array, image: Levels, seen: Mask, gray: Mask, top: int) -> dict[str, int]:
     """Noise and specks fall anywhere, and both ways. A stranger errs in patches."""
-    far, (height, width) = _FAR * (top + 1) // 16, errors.shape
+    far, (height, width) = far_error(top + 1), errors.shape
     # Four kinds of error, each with the pixels that have room for it: a white pixel cannot err upward.
     framed = np.zeros((2, 4, height + 1, width + 2), bool)
     hits, room = framed[..., 1:, 1:-1]
@@ -124,7 +130,7 @@ def _support(errors: Array, image: Levels, seen: Mask, gray: Mask, top: int) -> 
         "unknown": seen.size - known,
         "errors": wrong,
         "equal": percent(known - wrong, known),
-        "enough": min(100, percent(known - wrong, min(seen.size // 3, 32))),
+        "enough": min(100, percent(known - wrong, min(seen.size // 3, ENOUGH))),
         "far": percent(counts[2] + counts[3], known),
         "gray": -percent(-count(gray), known),
         "gray_errors": gray_errors,

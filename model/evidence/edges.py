@@ -30,16 +30,21 @@ def slopes(images: Array, known: Mask | None = None) -> Array:
     return np.asarray(rows[..., 1:] + rows[..., :-1])
 
 
+def least_slopes(levels: int) -> tuple[int, int]:
+    """What an edge, and a bold one, must be steeper than. One pixel that is a level off makes no edge."""
+    return max(1, levels // 32), (_BOLD * levels - 1) // 16
+
+
 class Edges:
     """The edges of one picture, as masks of (2, 2, height, width): rising and then falling, across and then down."""
 
     def __init__(self, slopes: Array, levels: int) -> None:
         self.slopes, self.levels = slopes, levels
-        self.all = self._steeper_than(max(1, levels // 32))  # one pixel that is a level off makes no edge
+        self.all = self._steeper_than(least_slopes(levels)[0])
 
     @cached_property
     def bold(self) -> Mask:
-        return self._steeper_than((_BOLD * self.levels - 1) // 16)
+        return self._steeper_than(least_slopes(self.levels)[1])
 
     @property
     def bends(self) -> Mask:

@@ -8,12 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, Levels, Mask, duplicates
+from ..config import SHIFT_RANGE
 from . import by_edges, by_levels
 from .edges import Edges, StoredEdges, slopes
-from .rules import Bar, Finding, first_failure, meets
-
-SHIFT_RANGE = 2
-MAX_SHIFT_RANGE = 32
+from .rules import Finding, first_failure, meets
 
 
 class Decision(NamedTuple):
@@ -57,21 +55,22 @@ class Gallery:
     """Stored images, to weigh probes against. Equal images, and those of one class, are not each other's rivals."""
 
     def __init__(self, images: Levels, levels: int, classes: Sequence[Hashable] = ()) -> None:
-        """An image whose class is None has none."""
-        self._images, self._levels = images, levels
+        """An image whose class is None has none. `labels` numbers the classes from 1, as gateware does."""
+        self.images, self._levels = images, levels
         self.copies = first_copies(images)
         self._classes = class_numbers(classes) if len(classes) else self.copies
+        numbers: dict[Hashable, int] = {None: 0}
+        self.labels = [numbers.setdefault(label, len(numbers)) for label in classes] or [0] * len(images)
 
     def weigh(self, probe: Levels, known: Mask | None = None, shift_range: int = SHIFT_RANGE) -> Evidence:
         edges = Edges(slopes(probe, known), self._levels)
-        levels = by_levels.compare(probe, edges, known, self._images, self._rivals_of)
+        levels = by_levels.compare(probe, edges, known, self.images, self._rivals_of)
         evidence = Evidence(levels)
-        # With the light and the place unchanged, levels tell near twins apart better than edges do.
-        twins = meets((*by_levels.EVEN, by_levels.SHOWN, Bar("contested", most=50)), levels.figures)
+        twins = meets(by_levels.TWINS, levels.figures)
         if evidence.decision.borne_out or (twins and not by_levels.UNRIVALLED.holds(levels.figures)):
             return evidence
         reach = min(shift_range, max(probe.shape) - 1)
-        by_edge = by_edges.compare(probe, edges, known, self._images, self._edges, self._rivals_of, reach)
+        by_edge = by_edges.compare(probe, edges, known, self.images, self._edges, self._rivals_of, reach)
         return Evidence(levels, by_edge)
 
     def _rivals_of(self, image: int) -> Mask:
@@ -79,7 +78,7 @@ class Gallery:
 
     @cached_property
     def _edges(self) -> StoredEdges:
-        return StoredEdges(self._images, self._levels)
+        return StoredEdges(self.images, self._levels)
 
 
 def first_copies(images: Levels) -> Array:

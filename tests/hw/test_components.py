@@ -22,7 +22,8 @@ from graymem.hw.memory.factored.overlaps import Overlaps
 from graymem.hw.memory.factored.weak_list import WeakList
 from graymem.hw.memory.gray import gray_code, gray_decode
 from graymem.hw.memory.iterations import IterationCounter
-from graymem.hw.memory.recaller import StateMemory
+from graymem.hw.lib.ram import FrameMemory
+from graymem.hw.memory.interfaces import states_layout
 from graymem.hw.memory.update import SaturatingUpdate
 from graymem.model import gray
 from graymem.model.config import Network
@@ -121,7 +122,7 @@ def test_simulated_dual_port_ram_is_junk_on_a_collision():
 
 
 def test_state_memory_plays_under_stalls():
-    memory, states = StateMemory(FACTORED), [[n - 4, 8 - n] for n in range(9)]
+    memory, states = FrameMemory(depth=9, shape=states_layout(FACTORED)), [[n - 4, 8 - n] for n in range(9)]
 
     async def bench(context):
         await send(context, memory.i, states)

@@ -23,24 +23,28 @@ class FactoredEngine(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         config = self._config
-        m.submodules.storer = storer = Storer(config)
         m.submodules.sweep = sweep = FactoredSweep(config)
         m.submodules.identifier = identifier = Identifier(config)
-        wiring.connect(m, wiring.flipped(self.store), storer.job)
-        wiring.connect(m, wiring.flipped(self.table[0]), storer.table)
         wiring.connect(m, wiring.flipped(self.table[1]), sweep.table)
         wiring.connect(m, sweep.overlaps, identifier.overlaps)
 
         gram_known = Signal()
-        gathering = delayed_flag(m, self.learn.run & ~gram_known)
+        gathering = offering = 0
+        if not config.recall_only:
+            m.submodules.storer = storer = Storer(config)
+            wiring.connect(m, wiring.flipped(self.store), storer.job)
+            wiring.connect(m, wiring.flipped(self.table[0]), storer.table)
+            m.d.comb += storer.slot.eq(self.settings.argument)
+            gathering = delayed_flag(m, self.learn.run & ~gram_known)
+            offering = self._gather_gram(m, sweep, identifier, gram_known)
+            self._learners(m, sweep, delayed_flag(m, gram_known))
         recalling = self.sweep.active
         m.d.comb += [
-            storer.slot.eq(self.settings.argument),
             sweep.active.eq(recalling | gathering),
             sweep.loading.eq(self.sweep.loading),
             sweep.images.eq(self.settings.images),
             sweep.echo.eq(gathering),
-            sweep.states.valid.eq(self.sweep.states.valid | self._gather_gram(m, sweep, identifier, gram_known)),
+            sweep.states.valid.eq(self.sweep.states.valid | offering),
             sweep.states.payload.eq(self.sweep.states.payload),
             self.sweep.states.ready.eq(sweep.states.ready),
             self.sweep.updated.valid.eq(sweep.updated.valid & recalling),
@@ -50,7 +54,6 @@ class FactoredEngine(wiring.Component):
             identifier.loading.eq(self.sweep.loading),
         ]
         m.d.comb += [getattr(self.sweep, name).eq(getattr(identifier, name)) for name in finding_ports(config)]
-        self._learners(m, sweep, delayed_flag(m, gram_known))
         return m
 
     def _gather_gram(self, m: Module, sweep: FactoredSweep, identifier: Identifier, known: Value) -> Value:
