@@ -145,6 +145,7 @@ class MemoryConfig(Network):
         check_range("learners", self.learners, 0, 8)
         check_range("shift_range", self.shift_range, 0, MAX_SHIFT_RANGE)
         object.__setattr__(self, "evidence", self.evidence and not self.dense)
+        object.__setattr__(self, "compact", self.compact and self.evidence)
         super().__post_init__()
         object.__setattr__(self, "learners", self.learners or self.planes)
         check_range("learners", self.learners, 1, self.planes)
@@ -164,6 +165,11 @@ class MemoryConfig(Network):
     @property
     def engine(self) -> str:
         return "dense" if self.dense else "factored"
+
+    @property
+    def measures_lead(self) -> bool:
+        """Otherwise a result's `lead` is 0. Compact evidence needs the room, and has no use for it."""
+        return not self.dense and not self.compact
 
     @property
     def row_length(self) -> int:

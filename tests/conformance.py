@@ -50,7 +50,7 @@ def check_recall(device, config, weights, probe, known=None, *, graded=False, st
         np.testing.assert_array_equal(requests.state_of(config, states), expected.trajectory[-1])
         np.testing.assert_array_equal(found.pixels, expected.pixels)
         assert (found.steps, found.settled, found.candidate) == (expected.steps, expected.settled, expected.candidate)
-        assert found.lead == (0 if config.dense else expected.lead)
+        assert found.lead == expected.lead * config.measures_lead
         if expected.settled:
             break
     return expected, found
@@ -80,7 +80,8 @@ def check_answer(device, config, network, gallery, probe, known=None, *, pixels=
         found, wanted = requests.outcome_of(reply), expected.outcome
         assert requests.judgement_of(reply) == expected.judgement(gallery)
         np.testing.assert_array_equal(found.pixels, wanted.pixels)
-        for field in ("steps", "settled", "candidate", "lead"):
+        for field in ("steps", "settled", "candidate"):
             assert getattr(found, field) == getattr(wanted, field), field
+        assert found.lead == wanted.lead * config.measures_lead
         assert reply.cycles <= worst_recall_cycles(config, options.step_limit)
     return expected, named.cycles

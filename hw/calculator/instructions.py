@@ -72,7 +72,7 @@ class Binary:
 
 
 def instruction_layout(address_bits: int) -> data.StructLayout:
-    """A jump's target takes `port` as its top bit."""
+    """A jump's target takes `port` and `indexed` as its top bits."""
     return data.StructLayout({"address": address_bits, "port": 1, "indexed": 1, "variant": 3, "group": Group})
 
 

@@ -26,7 +26,7 @@ class Reader(wiring.Component):
         ports = {
             "advance": In(1),
             "jump": In(1),
-            "address": In(bits + 1),  # of the jump, or of the write
+            "address": In(bits + 2),  # of the jump, or of the write
             "write": In(1),
             "value": In(binary.word_bits),
             "index": In(bits),
@@ -48,7 +48,7 @@ class Reader(wiring.Component):
         m.submodules.stages = EnableInserter(self.advance)(stages := Module())
         issued = Stage(stages, "fetched", word=layout(rom.read_data)).then("issued")
         word, ports = issued.word, [self.inputs[name] for name in binary.inputs] or [0]
-        address = (word.address + Mux(word.indexed, self.index, 0))[: len(word.address)]
+        address = (word.address + Mux(word.indexed & (word.group != Group.JUMP), self.index, 0))[: len(word.address)]
         low = max(2, (len(ports) - 1).bit_length() // 2 + 1)
         groups = [Array(ports[at : at + (1 << low)])[word.address[:low]] for at in range(0, len(ports), 1 << low)]
         read = issued.then("read", instruction=Cat(address, word.as_value()[len(address) :]), ports=groups)
@@ -86,14 +86,14 @@ class Calculator(wiring.Component):
         plain, jumps = Signal(len(Plain)), Signal(3)  # the acting instruction: a bit for each `Plain`, and its `When`
         busy, word = Signal(init=1), reader.instruction
         with m.If(~busy):
-            m.d.sync += operand.eq(reader.operand), address.eq(Cat(word.address, word.port))
+            m.d.sync += operand.eq(reader.operand), address.eq(Cat(word.address, word.port, word.indexed))
             m.d.sync += plain.eq(Mux(reader.valid & (word.group == Group.PLAIN), 1 << word.variant, 0))
             m.d.sync += jumps.eq(Mux(reader.valid & (word.group == Group.JUMP), word.variant, 0))
         m.d.comb += [
             reader.advance.eq(~busy),
             reader.jump.eq(Mux(accumulator[-1], jumps[0], jumps[1])),
             reader.address.eq(address),
-            reader.write.eq(plain[Plain.STORE] & ~address[-1]),
+            reader.write.eq(plain[Plain.STORE] & ~address[-2]),
             reader.value.eq(accumulator),
             reader.index.eq(self.index),
             reader.inputs.eq(self.inputs),
@@ -102,7 +102,7 @@ class Calculator(wiring.Component):
             m.d.sync += self.index.eq(accumulator)
         chosen = address[: (len(binary.outputs) - 1).bit_length()]
         for name, cell in binary.outputs.items():
-            writing = plain[Plain.STORE] & address[-1] & (chosen == cell.address)
+            writing = plain[Plain.STORE] & address[-2] & (chosen == cell.address)
             m.d.sync += self.written[name].eq(writing)
             with m.If(writing):
                 m.d.sync += self.outputs[name].eq(accumulator)

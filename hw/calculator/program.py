@@ -130,7 +130,7 @@ class Program:
     def assembled(self) -> Binary:
         self.stop()
         code = self._code
-        depths = (len(self._contents), len(self._inputs), len(self._outputs), -(-len(code) // 2))
+        depths = (len(self._contents), len(self._inputs), len(self._outputs), -(-len(code) // 4))
         address_bits, lengths = max(1, (max(depths) - 1).bit_length()), step_lengths(code)
         return Binary(
             words=encode(code, lengths, address_bits),

@@ -52,10 +52,10 @@ def pieces(config: MemoryConfig) -> int:
 
 def memory_commands(config: MemoryConfig) -> CommandSet:
     """An item on `i` is a level with an `unknown` bit above it, or an entry of the weight table."""
-    jobs = [Op.RECALL, Op.READ_WEIGHTS, Op.WRITE_WEIGHTS, Op.READ_STATE]
+    jobs = [Op.RECALL, Op.WRITE_WEIGHTS, Op.READ_STATE]
     return CommandSet(
         ops=Op,
-        jobs=jobs + [Op.STORE, Op.LEARN] * (not config.recall_only) + [Op.NAME] * config.evidence,
+        jobs=jobs + [Op.STORE, Op.LEARN, Op.READ_WEIGHTS] * (not config.recall_only) + [Op.NAME] * config.evidence,
         input_bits=max(config.planes + 1, config.entry_bits),
         output_bits=max(config.planes, config.entry_bits, config.state_bits),
         result=RESULT if config.evidence else data.StructLayout(_NETWORKS),

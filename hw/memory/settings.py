@@ -42,7 +42,7 @@ def allow_commands(m: Module, config: MemoryConfig, control: Any, images: Value)
         **dict.fromkeys((Op.WRITE_WEIGHTS, Op.READ_STATE), measured.narrow & measured.plane),
     }
     absent = [Op.NAME, Op.SET_CLASS] * (not config.evidence)
-    absent += [Op.STORE, Op.LEARN, Op.SET_MARGIN, Op.SET_ITERATION_LIMIT] * config.recall_only
+    absent += [Op.STORE, Op.LEARN, Op.READ_WEIGHTS, Op.SET_MARGIN, Op.SET_ITERATION_LIMIT] * config.recall_only
     m.d.comb += [control.allow[op.name].eq(rule) for op, rule in rules.items() if op not in absent]
 
 

@@ -95,8 +95,9 @@ class Porter(wiring.Component):
         with m.FSM():
             with m.State("idle"):
                 m.d.sync += address.eq(first_word)
-                with m.If(self.read.run):
-                    m.next = "fetch"
+                if not config.recall_only:
+                    with m.If(self.read.run):
+                        m.next = "fetch"
                 with m.If(self.write.run):
                     m.next = "take"
             with m.State("take"):
@@ -108,20 +109,21 @@ class Porter(wiring.Component):
                 m.next = "take"
                 with m.If(last_word):
                     m.next = "done"
-            with m.State("fetch"):
-                m.d.comb += table.read.eq(selected), fetch.eq(1)
-                m.next = "wait"
-            with m.State("wait"):
-                m.d.sync += word.eq(Cat(table.word).word_select(plane, len(word)))
-                m.d.comb += accessed.eq(arrived.valid)
-                with m.If(arrived.valid):
-                    m.next = "give"
-            with m.State("give"):
-                m.d.comb += o.valid.eq(1)
-                with m.If(o.ready & last_lane):
-                    m.next = "fetch"
-                    with m.If(finished):
-                        m.next = "done"
+            if not config.recall_only:
+                with m.State("fetch"):
+                    m.d.comb += table.read.eq(selected), fetch.eq(1)
+                    m.next = "wait"
+                with m.State("wait"):
+                    m.d.sync += word.eq(Cat(table.word).word_select(plane, len(word)))
+                    m.d.comb += accessed.eq(arrived.valid)
+                    with m.If(arrived.valid):
+                        m.next = "give"
+                with m.State("give"):
+                    m.d.comb += o.valid.eq(1)
+                    with m.If(o.ready & last_lane):
+                        m.next = "fetch"
+                        with m.If(finished):
+                            m.next = "done"
             with m.State("done"):
                 m.d.comb += self.read.done.eq(1), self.write.done.eq(1)
         return m

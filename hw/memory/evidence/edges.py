@@ -73,9 +73,10 @@ class EdgeStreams(wiring.Component):
         inside, known, in_view = (flag & self.active for flag in (pixel.inside, pixel.known, pixel.inside & pixel.known))
         frame = column(inside)
         ours_frame = column(Mux(aligned, inside, pixel.probe_inside & self.active), ROWS_BEHIND + 1)
+        ours_known = column(Mux(aligned, in_view, known))
         pictures = [
-            ("ours", pixel.probe, column(Mux(aligned, in_view, known)), ours_frame, self.ours),
-            ("theirs", pixel.leader, column(Mux(aligned, in_view, inside)), frame, self.theirs),
+            ("ours", pixel.probe, ours_known, ours_frame, self.ours),
+            ("theirs", pixel.leader, Mux(aligned, Cat(ours_known), Cat(frame)), frame, self.theirs),
         ]
         for lane, levels in enumerate([pixel.picked] if config.compact else pixel.lanes):
             edges = Signal(MARKED_EDGES, name=f"lane{lane}")

@@ -44,7 +44,8 @@ class Identifier(wiring.Component):
             with m.If(compared.equal.all() & ~self.found):
                 m.d.sync += self.found.eq(1), self.index.eq(compared.image)
         m.d.comb += self.closed.eq(compared.then("closed").expect(self.LATENCY).ends)
-        self._measure_lead(m, given.flag(counted=given.used & self.loading))
+        if config.measures_lead:
+            self._measure_lead(m, given.flag(counted=given.used & self.loading))
         return m
 
     def _measure_lead(self, m: Module, given: Stage) -> None:
