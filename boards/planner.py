@@ -4,7 +4,7 @@ import bisect
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from ..model.errors import GraymemError
 from .catalog import Board, all_boards, board_named
@@ -30,7 +30,7 @@ def plan(board: Board, job: Job[Config]) -> Design[Config]:
     """As `best_design`, or an error that gives the nearest things that do fit."""
     if design := best_design(board, job):
         return design
-    closest = min(_on(board, kind_of(job).candidates(job, math.inf)), key=_fullness, default=None)
+    closest = min(_on(board, _candidates(job, math.inf)), key=_fullness, default=None)
     lacking = " and ".join(shortfalls(closest)) if closest else "more than any chip has"
     raise GraymemError(
         f"{job.count:,} images of {job.shape.describe()} do not fit {board.name}: the core needs {lacking}. "
@@ -42,7 +42,7 @@ def best_design(board: Board, job: Job[Config]) -> Design[Config] | None:
     """The preset that does the job, or else the best of the kind's candidates that fits."""
     kind = kind_of(job)
     design = next(_presets(board, job), None)
-    if design is None and (first := _first_to_fit(board, kind.candidates(job, board.chip.ram_bits))):
+    if design is None and (first := _first_to_fit(board, _candidates(job, board.chip.ram_bits))):
         design = _first_to_fit(board, kind.refinements(first.config))
     if design is not None:
         kind.check(design.config, job)
@@ -52,16 +52,21 @@ def best_design(board: Board, job: Job[Config]) -> Design[Config] | None:
 def most_images(board: Board, job: Job[Any]) -> int:
     """That the board holds of the job's kind, whatever its count."""
     counts = range(1, kind_of(job).most_images(job) + 1)
-    return bisect.bisect(counts, False, key=lambda count: not best_design(board, replace(job, count=count)))
+    for wanted in kind_of(job).preferences(job):
+        if most := bisect.bisect(counts, False, key=lambda count: not best_design(board, replace(wanted, count=count))):
+            return most
+    return 0
 
 
 def largest(board: Board, job: AnyJob) -> AnyJob | None:
     """`job`, with its images shrunk as little as will fit."""
     kind = kind_of(job)
     sides = kind.sides(job)
-    fitting = bisect.bisect(sides, False, key=lambda side: not best_design(board, kind.resized(job, side)))
-    shrunk: AnyJob | None = kind.resized(job, sides[fitting - 1]) if fitting else None
-    return shrunk if shrunk and kind.most_images(shrunk) >= job.count else None
+    for wanted in kind.preferences(job):
+        fitting = bisect.bisect(sides, False, key=lambda side: not best_design(board, kind.resized(wanted, side)))
+        if fitting and kind.most_images(shrunk := kind.resized(job, sides[fitting - 1])) >= job.count:
+            return cast(AnyJob, shrunk)
+    return None
 
 
 def shortfalls(design: Design[Config]) -> list[str]:
@@ -83,6 +88,11 @@ def _demands(design: Design[Config]) -> dict[str, tuple[int, int]]:
 
 def _fullness(design: Design[Config]) -> float:
     return max(need / have for need, have in _demands(design).values() if have)
+
+
+def _candidates(job: Job[Config], ram_bits: float) -> Iterator[Config]:
+    kind = kind_of(job)
+    return (config for wanted in kind.preferences(job) for config in kind.candidates(wanted, ram_bits))
 
 
 def _on(board: Board, configs: Iterable[Config]) -> Iterator[Design[Config]]:

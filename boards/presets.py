@@ -11,15 +11,22 @@ from .design import Design
 PRESETS: dict[str, Design[Any]] = {
     "icebreaker": Design(
         BOARDS["icebreaker"],
-        MemoryConfig(width=25, height=25, capacity=50, lanes=2, learn_words=5, learners=1),
+        MemoryConfig(width=25, height=25, capacity=50, lanes=2, learn_words=5, learners=1, evidence=False),
         clock_mhz=42,
+    ),
+    "icebreaker-recall": Design(
+        BOARDS["icebreaker"],
+        MemoryConfig(width=25, height=25, capacity=50, lanes=2, recall_only=True, compact=True),
+        clock_mhz=36,
     ),
     "icebreaker-dense": Design(
         BOARDS["icebreaker"],
         MemoryConfig(width=11, height=11, capacity=16, dense=True, coupled=False, weight_bits=8),
         clock_mhz=48,
     ),
-    "hx8k": Design(BOARDS["hx8k"], MemoryConfig(width=16, height=16, capacity=8, learners=1), clock_mhz=75),
+    "hx8k": Design(
+        BOARDS["hx8k"], MemoryConfig(width=16, height=16, capacity=8, learners=1, evidence=False), clock_mhz=75
+    ),
     # With a learner for each plane, nextpnr does not finish routing.
     "ulx3s": Design(
         BOARDS["ulx3s"],

@@ -14,8 +14,8 @@ from .memory.dense.row import weight_latency
 from .memory.dense.sieve import Sieve
 from .memory.dense.sweep import dense_sweep_latency
 from .memory.evidence.decision import evidence_program
-from .memory.evidence.layouts import longest_lag
-from .memory.evidence.scanner import scan_cycles
+from .memory.evidence.layouts import KIND_TALLIES, KINDS, LEVEL_TALLIES, SHARED_TALLIES, longest_lag
+from .memory.evidence.scanner import scan_cycles, taking_cycles
 from .memory.factored.identifier import Identifier
 from .memory.factored.margins import blocks, fetch_latency
 from .memory.factored.overlaps import gather_latency
@@ -23,6 +23,7 @@ from .memory.factored.sweep import update_latency
 from .memory.factored.weak_list import picking_latency
 
 _COMMAND = 6  # to check a command, and to report on it
+_USUAL_ARITHMETIC = 1700
 
 
 def _sweep_cycles(config: MemoryConfig) -> int:
@@ -42,6 +43,13 @@ def recall_cycles(config: MemoryConfig, sweeps: int) -> int:
     """The network's, from first pixel to last. `sweeps` is the steps, and one more if only an idle sweep showed rest."""
     loading = config.pixels + 1 + Sieve.LATENCY if config.dense else _sweep_cycles(config)
     return _COMMAND + loading + sweeps * step_cycles(config) + config.pixels + 3 + config.evidence
+
+
+def usual_naming_cycles(config: MemoryConfig) -> int:
+    """An estimate, for a noisy copy that the levels bear out."""
+    tallies = len(LEVEL_TALLIES | SHARED_TALLIES) + KINDS * len(KIND_TALLIES) if config.compact else 1
+    passes = config.groups - 1 + (config.groups > 1) + tallies
+    return taking_cycles(config) + passes * scan_cycles(config) + _USUAL_ARITHMETIC + 10 * config.capacity
 
 
 def worst_naming_cycles(config: MemoryConfig) -> int:

@@ -6,8 +6,8 @@ import numpy as np
 
 from graymem.hw.memory import requests
 from graymem.hw.memory.commands import Op
-from graymem.hw.shell.ports import Request
 from graymem.hw.memory_timing import worst_naming_cycles, worst_recall_cycles
+from graymem.hw.shell.ports import Request
 from graymem.model.answer import Options, answer, network_alone
 from graymem.model.evidence.gallery import Gallery
 from graymem.model.learning import learn
@@ -58,24 +58,39 @@ def check_recall(device, config, weights, probe, known=None, *, graded=False, st
 
 def load(device, config, images, classes=()):
     """Write what the model learns. Gives a function that holds a core with evidence to the model on one probe."""
-    weights, gallery = model_learn(config, images, config.default_margin(len(images))).weights, Gallery(images, config.levels, classes)
+    weights, gallery = (
+        model_learn(config, images, config.default_margin(len(images))).weights,
+        Gallery(images, config.levels, classes),
+    )
     table = requests.write_weights(config, requests.expected_table(config, weights))
-    device.run([*table, *requests.set_classes(gallery.labels), Request(Op.VOUCH if weights.proven else Op.USE, len(images))])
+    device.run(
+        [*table, *requests.set_classes(gallery.labels), Request(Op.VOUCH if weights.proven else Op.USE, len(images))]
+    )
     return partial(check_answer, device, config, network_alone(weights, config), gallery)
 
 
 def check_answer(device, config, network, gallery, probe, known=None, *, pixels=True, retry=None, **options):
     """Gives the model's answer, and the cycles of NAME."""
-    options = Options(**{"step_limit": 6} | options, retry=config.coupled if retry is None else retry, shift_range=config.shift_range)
+    options = Options(
+        **{"step_limit": 6} | options, retry=config.coupled if retry is None else retry, shift_range=config.shift_range
+    )
     (expected,) = answer(network, gallery, probe[None], None if known is None else known[None], options)
     finding, borne_out, _ = expected.evidence.decision
     (named,) = device.run([requests.name(config, probe, known)])
     result, label = requests.result_of(named), borne_out * gallery.labels[finding.leader]
     assert requests.judgement_of(named) == (borne_out, finding.leader, finding.shift, label, False), expected.evidence
-    assert (result.status, result.found, result.index, len(named.items)) == (0, borne_out, borne_out * finding.leader, 0)
+    assert (result.status, result.found, result.index, len(named.items)) == (
+        0,
+        borne_out,
+        borne_out * finding.leader,
+        0,
+    )
     assert named.cycles <= worst_naming_cycles(config)
     if pixels:
-        job = [Request(Op.SET_STEP_LIMIT, options.step_limit), requests.recall(config, probe, known, options.graded, retry=retry)]
+        job = [
+            Request(Op.SET_STEP_LIMIT, options.step_limit),
+            requests.recall(config, probe, known, options.graded, retry=retry),
+        ]
         _, reply = device.run(job)
         found, wanted = requests.outcome_of(reply), expected.outcome
         assert requests.judgement_of(reply) == expected.judgement(gallery)

@@ -77,6 +77,10 @@ class Kind(ABC, Generic[Config, KindsJob]):
     def most_images(self, job: KindsJob) -> int:
         """That it is worth planning for."""
 
+    def preferences(self, job: KindsJob) -> list[KindsJob]:
+        """The job as it is best done, and then with what may be given up where a chip has no room for it."""
+        return [job]
+
     def candidates(self, job: KindsJob, ram_bits: float) -> Iterable[Config]:
         """What the planner may try, best first. Those that need more than `ram_bits` may be left out."""
         return [self.standalone(job)]

@@ -7,12 +7,14 @@ from ..boards.design import Design
 from ..boards.kinds.kind import Job
 from ..boards.presets import PRESETS
 from ..designs import design_for, memory_job, resolve
+from ..model.config import SHIFT_RANGE
 from ..model.errors import GraymemError
 from .common import given, refuse_options
 from .learning import ENGINE_OPTIONS, NETWORK_OPTIONS, add_network, job_options
 
 LEARNER_OPTIONS = ("learn_words", "learners", "learn_pairs")
-CORE_OPTIONS = (*NETWORK_OPTIONS, *ENGINE_OPTIONS, "lanes", *LEARNER_OPTIONS)
+GATEWARE_OPTIONS = ("lanes", "recall_only", "shift_range", "compact", *LEARNER_OPTIONS)
+CORE_OPTIONS = (*NETWORK_OPTIONS, *ENGINE_OPTIONS, *GATEWARE_OPTIONS, "judge")
 
 
 def add_core(parser: ArgumentParser) -> None:
@@ -21,7 +23,26 @@ def add_core(parser: ArgumentParser) -> None:
     )
     add_network(parser, "the images' size, without a preset or a file")
     parser.add_argument("--images", type=int, metavar="M", help="how many images it must hold")
+    add_gateware(parser)
+
+
+def add_gateware(parser: ArgumentParser) -> None:
     parser.add_argument("--lanes", type=int, metavar="N", help="weights that each plane reads in a cycle")
+    parser.add_argument("--recall-only", action="store_true", help="leave the learner out")
+    parser.add_argument(
+        "--judge", choices=["gateware", "host"], help="where the evidence is weighed (default: gateware, if it fits)"
+    )
+    parser.add_argument("--compact", action="store_true", help="weigh it with the least logic, and the most cycles")
+    parser.add_argument("--shift-range", type=int, metavar="N", help=f"that it searches (default {SHIFT_RANGE})")
+
+
+def gateware_options(arguments: Namespace) -> dict[str, Any]:
+    """Fields of a `MemoryJob`."""
+    options = given(arguments, GATEWARE_OPTIONS)
+    if arguments.judge == "host" or arguments.engine == "dense":
+        for name in given(arguments, ("compact", "shift_range")):
+            raise GraymemError(f"--{name.replace('_', '-')} is for a core with evidence, and this one has none")
+    return options | ({"evidence": arguments.judge == "gateware"} if arguments.judge else {})
 
 
 def add_design(parser: ArgumentParser) -> None:
@@ -33,7 +54,7 @@ def add_design(parser: ArgumentParser) -> None:
 
 def source_of(arguments: Namespace) -> str | Job[Any]:
     """The preset's name, or the job that a file or the options give."""
-    source, options = arguments.source, given(arguments, ("lanes", *LEARNER_OPTIONS))
+    source, options = arguments.source, gateware_options(arguments)
     if source is None:
         if arguments.size is None or arguments.images is None:
             raise GraymemError("name a preset or a memory file, or give --size and --images")

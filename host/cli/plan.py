@@ -16,7 +16,7 @@ from ..designs import memory_job, within_limit
 from ..files.images import picture_size
 from ..model.errors import GraymemError
 from .common import given, note, refuse_options, report_table
-from .designs import CORE_OPTIONS, source_of
+from .designs import CORE_OPTIONS, add_gateware, gateware_options, source_of
 from .learning import add_network, job_options
 from .pictures import distinct_images, is_one_archive
 
@@ -34,7 +34,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--board", metavar="NAME", help=", ".join(BOARDS))
     add_network(parser, "the images' size; without it, the largest that fits")
     parser.add_argument("--images", type=int, metavar="M", help="how many; without it, the most that fit")
-    parser.add_argument("--lanes", type=int, metavar="N")
+    add_gateware(parser)
 
 
 def run(arguments: Namespace) -> int:
@@ -54,7 +54,7 @@ def run(arguments: Namespace) -> int:
     designs = _holding(job, boards) if isinstance(job, Job) else _largest(arguments, boards, paths)
     report_table(arguments, [_row(design) for design in designs])
     if not arguments.json:
-        note(f"cells are estimated; a recall is counted with {TYPICAL_STEPS} steps")
+        note(f"cells are estimated; a recall is counted with {TYPICAL_STEPS} steps, and with no search for a shift")
     return 0
 
 
@@ -68,7 +68,7 @@ def _largest(arguments: Namespace, boards: list[Board], paths: list[Path]) -> li
     if arguments.lanes is not None:
         raise GraymemError("--lanes needs both a size and a number of images")
     size = arguments.size or within_limit(picture_size(paths[0]) if paths else (2048, 2048))
-    job_of, designs = partial(memory_job, size, **job_options(arguments)), []
+    job_of, designs = partial(memory_job, size, **job_options(arguments), **gateware_options(arguments)), []
     for board in boards:
         if arguments.size:
             jobs = [job_of(count=most) if (most := planner.most_images(board, job_of(count=1))) else None]

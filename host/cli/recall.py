@@ -11,9 +11,8 @@ from ..files.images import Reader, write_image
 from ..files.output import check_outputs
 from ..memory import ImageMemory, Recalled
 from ..model.arrays import Levels, Mask
-from ..model.config import STEP_LIMIT
+from ..model.config import SHIFT_RANGE, STEP_LIMIT
 from ..model.errors import GraymemError
-from ..model.config import SHIFT_RANGE
 from .common import add_back_end, add_output, progress, report, target_of
 from .pictures import add_reading, output_paths, pictures_in, read_all, reader_of
 
@@ -102,12 +101,12 @@ def _report(arguments: Namespace, path: Path, result: Recalled, nearest: str, ou
     record |= {
         key: getattr(result, key) for key in ("verdict", "name", "index", "label", "reason", "steps", "cued", "shift")
     }
-    record["evidence"] = _evidence(result)
+    record |= {"judge": result.judge, "evidence": _evidence(result)}
     details = [f"{result.steps} step{'s' * (result.steps != 1)}"] + ["second try"] * result.cued
     details += [f"shifted {result.shift[0]:+},{result.shift[1]:+}"] * any(result.shift)
     if result.cycles is not None:
         record["cycles"] = result.cycles
-        details.append(f"{result.cycles:,} cycles")
+        details += [f"{result.cycles:,} cycles", f"judged by the {result.judge}"]
     if result.verdict == "match":
         text = f"match: {result.name}" + f", of class {result.label}" * (result.label is not None)
     else:

@@ -70,12 +70,15 @@ class Pictures:
         """What the network stores."""
         return tiles.cut(self.whole, self.network.size)
 
-    @cached_property
-    def gallery(self) -> Gallery:
+    @property
+    def classes(self) -> list[tuple[Label, int] | None]:
         """A tile's class is its picture's, and its place there."""
         places = range(self.tiles_each)
-        classes = [None if label is None else (label, place) for label in self.labels for place in places]
-        return Gallery(self.images, self.network.levels, classes)
+        return [None if label is None else (label, place) for label in self.labels for place in places]
+
+    @cached_property
+    def gallery(self) -> Gallery:
+        return Gallery(self.images, self.network.levels, self.classes)
 
     def only(self, keep: Mask) -> "Pictures":
         names, labels = (tuple(itertools.compress(values, keep)) for values in (self.names, self.labels))

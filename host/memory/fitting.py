@@ -28,7 +28,8 @@ def job_for(contents: Contents, count: int = 0, engine: str | None = None, **opt
     pictures, dense = contents.pictures, contents.recipe.dense if engine is None else bool(is_dense(engine))
     check_engine(pictures.network, dense)
     options = {"weight_bits": _bits_for(contents, dense)} | options
-    stored, count = Stored(pictures.images, contents.weights, contents.margin), max(count, len(pictures.images))
+    stored = Stored(pictures.images, contents.weights, contents.margin, pictures.classes)
+    count = max(count, len(pictures.images))
     return MemoryJob(pictures.network, count, dense, **options, stored=stored, any_engine=engine is None)
 
 

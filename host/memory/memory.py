@@ -15,6 +15,7 @@ from ..files.labels import Label, Labels, as_labels, count_classes
 from ..files.names import kept_after_removing, new_names
 from ..files.output import PathLike
 from ..model import tiles
+from ..model.answer import Options
 from ..model.arrays import (
     Array,
     Levels,
@@ -27,10 +28,8 @@ from ..model.arrays import (
     check_shape,
     duplicates,
 )
-from ..model.config import ITERATION_LIMIT, STEP_LIMIT, MemoryConfig, Network, margin_for
+from ..model.config import ITERATION_LIMIT, SHIFT_RANGE, STEP_LIMIT, MemoryConfig, Network, margin_for
 from ..model.errors import GraymemError, check_range
-from ..model.answer import Options
-from ..model.config import SHIFT_RANGE
 from ..model.gray import planes_for
 from .contents import Contents, Pictures, Recipe
 from .fitting import check_engine, is_dense, job_for

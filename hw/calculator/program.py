@@ -258,4 +258,8 @@ def _feeds(earlier: Instruction, later: Instruction) -> bool:
     reads = not cell.port and (later.group, later.variant) != (Group.PLAIN, Plain.STORE)
     if earlier.variant != Plain.STORE or earlier.cell is None or earlier.cell.port or not reads:
         return False
-    return earlier.cell.address == cell.address if earlier.cell.indexed == cell.indexed else earlier.cell.array == cell.array
+    return (
+        earlier.cell.address == cell.address
+        if earlier.cell.indexed == cell.indexed
+        else earlier.cell.array == cell.array
+    )

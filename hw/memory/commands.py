@@ -26,7 +26,9 @@ class Op(IntEnum, shape=4):
 
 _NETWORKS = {"status": StatusCode, "found": 1, "index": 12, "count": 16, "lead": 31, "accepted": 1}
 # A core with no evidence has only the network's fields, which come first.
-RESULT = data.StructLayout(_NETWORKS | {"nearest": 12, "label": 13, "cued": 1, "shift_x": signed(7), "shift_y": signed(7)})
+RESULT = data.StructLayout(
+    _NETWORKS | {"nearest": 12, "label": 13, "cued": 1, "shift_x": signed(7), "shift_y": signed(7)}
+)
 
 # The argument of RECALL. Independent planes have no second try unless asked to `retry`.
 RECALL_OPTIONS = data.StructLayout({"graded": 1, "alone": 1, "retry": 1})

@@ -10,7 +10,7 @@ from graymem import ImageMemory, MemoryConfig, Recognizer, generate, samples, wr
 from graymem.boards import planner
 from graymem.boards.catalog import BOARDS
 from graymem.boards.kinds.memory import MemoryJob
-from graymem.boards.kinds.memory.resources import memory_rams
+from graymem.boards.kinds.memory.resources import calculator_rams, memory_rams
 from graymem.boards.mapping import Ram
 from graymem.boards.presets import PRESETS
 from graymem.hw.memory_core import MemoryCore
@@ -33,6 +33,8 @@ class Census:
     [
         PRESETS["icebreaker"].config,
         PRESETS["icebreaker-dense"].config,
+        PRESETS["icebreaker-recall"].config,
+        MemoryConfig(width=60, height=50, planes=8, capacity=20, lanes=10, shift_range=5),
         MemoryConfig(width=3, height=3, planes=2, capacity=3, lanes=3),
         MemoryConfig(width=3, height=3, planes=2, capacity=7, lanes=2, learn_words=2, coupled=False),
     ],
@@ -40,6 +42,11 @@ class Census:
 def test_the_planner_knows_every_ram_in_the_core(config):
     census = Census()
     Fragment.get(MemoryCore(config), census)
+    for guess in calculator_rams(config):
+        ram = next(
+            ram for ram in census.rams if 0.6 * guess.depth <= ram.depth <= guess.depth and ram.width <= guess.width
+        )
+        census.rams.remove(ram)
     assert sorted(census.rams) == sorted(memory_rams(config))
 
 

@@ -11,7 +11,7 @@ from testbench import receive, run, send
 
 from graymem import MemoryConfig
 from graymem.hw.lib import pipeline
-from graymem.hw.lib.ram import DualPortRam, Ring, SinglePortRam
+from graymem.hw.lib.ram import DualPortRam, FrameMemory, Ring, SinglePortRam
 from graymem.hw.memory.dense.learner import DenseLearner
 from graymem.hw.memory.dense.sieve import Sieve
 from graymem.hw.memory.dense.sweep import DenseSweep
@@ -21,9 +21,8 @@ from graymem.hw.memory.factored.margins import Margins
 from graymem.hw.memory.factored.overlaps import Overlaps
 from graymem.hw.memory.factored.weak_list import WeakList
 from graymem.hw.memory.gray import gray_code, gray_decode
-from graymem.hw.memory.iterations import IterationCounter
-from graymem.hw.lib.ram import FrameMemory
 from graymem.hw.memory.interfaces import states_layout
+from graymem.hw.memory.iterations import IterationCounter
 from graymem.hw.memory.update import SaturatingUpdate
 from graymem.model import gray
 from graymem.model.config import Network

@@ -8,11 +8,9 @@ import pytest
 from conformance import check_answer, check_learning, load
 
 from graymem import MemoryConfig, damage, generate, samples
-from graymem.boards.presets import PRESETS
 from graymem.hw.memory import requests
 from graymem.hw.memory.commands import Op
 from graymem.hw.memory_core import MemoryCore
-from graymem.hw.memory_timing import worst_naming_cycles
 from graymem.hw.shell.ports import Request
 from graymem.memory.evaluation import DAMAGES
 from graymem.model.answer import network_alone

@@ -1,17 +1,18 @@
 """Which configurations can do an image memory's job."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
 
 from ....hw.memory.commands import Op
 from ....hw.memory.requests import preload
 from ....hw.memory_core import MemoryCore
-from ....hw.memory_timing import recall_cycles
+from ....hw.memory_timing import recall_cycles, usual_naming_cycles
 from ....model.arrays import Levels
 from ....model.config import COUNTER_BITS, DENSE_BITS, MAX_IMAGES, MAX_PIXELS, MemoryConfig, Network
 from ....model.errors import GraymemError, check_range
+from ....model.evidence.gallery import Gallery
 from ....model.weights import Weights
 from ...catalog import Chip
 from ...mapping import Usage
@@ -32,6 +33,7 @@ class Stored(NamedTuple):
     images: Levels
     weights: Weights
     margin: int
+    classes: Sequence[Hashable] = ()
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,10 @@ class MemoryJob(Job[MemoryConfig]):
     learn_words: int | None = None
     learners: int | None = None
     learn_pairs: bool | None = None
+    recall_only: bool = False
+    evidence: bool | None = None
+    compact: bool | None = None
+    shift_range: int | None = None
     stored: Stored | None = None
     any_engine: bool = False
 
@@ -52,9 +58,20 @@ class MemoryJob(Job[MemoryConfig]):
         check_range("the number of images", self.count, 1, MAX_IMAGES)
         if self.weight_bits is not None:
             check_range("weight_bits", self.weight_bits, 1 + self.dense, 24)
+        if self.dense and self.evidence:
+            raise GraymemError("the dense engine has no evidence stage, so the host judges; use the factored engine")
 
     def pinned(self) -> dict[str, Any]:
-        options = ("dense", "weight_bits", "lanes", "learn_words", "learners", "learn_pairs")
+        options: tuple[str, ...] = (
+            "dense",
+            "weight_bits",
+            "lanes",
+            "learn_words",
+            "learners",
+            "learn_pairs",
+            "recall_only",
+        )
+        options += ("evidence", "compact", "shift_range")
         return asdict(self.shape.network) | {
             name: value for name in options if (value := getattr(self, name)) is not None
         }
@@ -71,7 +88,7 @@ class MemoryKind(Kind[MemoryConfig, MemoryJob]):
         return memory_usage(config, chip)
 
     def cycles(self, config: MemoryConfig) -> int:
-        return recall_cycles(config, TYPICAL_STEPS)
+        return recall_cycles(config, TYPICAL_STEPS) + (usual_naming_cycles(config) if config.evidence else 0)
 
     def cycles_per_byte(self, config: MemoryConfig) -> float:
         return (1 if config.dense else config.groups) * 8 / config.planes
@@ -83,8 +100,19 @@ class MemoryKind(Kind[MemoryConfig, MemoryJob]):
         """For learning to be worth it, there are never more images than a layer has neurons."""
         return min(MAX_IMAGES, job.shape.neurons)
 
+    def preferences(self, job: MemoryJob) -> list[MemoryJob]:
+        """Without evidence, the host judges."""
+        if job.dense or job.evidence is not None:
+            return [job]
+        return [replace(job, evidence=True), *[replace(job, evidence=False)] * (not job.compact)]
+
     def candidates(self, job: MemoryJob, ram_bits: float) -> Iterator[MemoryConfig]:
-        """From the most lanes to the fewest, each with the least that learning can do with."""
+        """From the most lanes to the fewest, each with the least that learning can do with; then with compact evidence."""
+        yield from self._by_lanes(job, ram_bits)
+        if job.evidence and job.compact is None:
+            yield from self._by_lanes(replace(job, compact=True), ram_bits)
+
+    def _by_lanes(self, job: MemoryJob, ram_bits: float) -> Iterator[MemoryConfig]:
         network, count = job.shape, job.count
         # Room to spare can take less logic, as a short row's rings go into flip-flops and a longer one's into RAM.
         capacities = [count, *range(count + 2 - count % 2, 0 if job.dense else _SHORT_ROW + 1, 2)]
@@ -106,7 +134,7 @@ class MemoryKind(Kind[MemoryConfig, MemoryJob]):
 
     def refinements(self, config: MemoryConfig) -> list[MemoryConfig]:
         """From the quickest learning to the slowest."""
-        if config.dense:
+        if config.dense or config.recall_only:
             return [config]
         options = [
             replace(config, learn_words=words, learners=learners, learn_pairs=pairs)
@@ -168,8 +196,10 @@ class MemoryKind(Kind[MemoryConfig, MemoryJob]):
         if job is None or job.stored is None:
             return super().exported(config)
         self.check(config, job)
-        images, weights, margin = job.stored
-        return MemoryCore(config, preload=preload(config, weights, margin)), recall_vectors(config, images, weights)
+        images, weights, margin, classes = job.stored
+        gallery = Gallery(images, config.levels, classes)
+        core = MemoryCore(config, preload=preload(config, weights, margin, gallery.labels))
+        return core, recall_vectors(config, gallery, weights)
 
     def columns(self, config: MemoryConfig) -> dict[str, Any]:
         size = f"{config.width}x{config.height}"
@@ -179,6 +209,7 @@ class MemoryKind(Kind[MemoryConfig, MemoryJob]):
             "images": config.capacity,
             "bits": config.weight_bits,
             "lanes": config.lanes,
+            "judge": "gateware" if config.evidence else "host",
         }
 
 

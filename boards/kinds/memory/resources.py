@@ -1,5 +1,6 @@
 """What an image memory takes of a chip."""
 
+from ....hw.memory.evidence.layouts import edge_lanes, key_layout, reach, score_count, stride
 from ....hw.memory.factored.counters import tally_layout
 from ....hw.memory.factored.margins import accumulator_bits, blocks, gram_bits
 from ....hw.memory.factored.sweep import update_latency
@@ -22,7 +23,7 @@ def memory_rams(config: MemoryConfig) -> list[Ram]:
         rams += [Ram(config.pixels, config.capacity * planes, config.capacity)] * 2
         return [*rams, Ram(2 * groups, lanes * states, lanes), *[Ram(2 * config.pixels, config.weight_bits)] * planes]
 
-    learners, learning_lanes = config.learners, config.learn_words * lanes
+    learners, learning_lanes = _learners(config), config.learn_words * lanes
     learner = [
         Ram(blocks(config) * gram_rows(config), learning_lanes * gram_bits(config), learning_lanes)
     ] * config.picks
@@ -33,7 +34,26 @@ def memory_rams(config: MemoryConfig) -> list[Ram]:
     ] * learners
     rings += [Ram(groups, lanes * config.overlap_bits)] * 2 * config.layers
     rings += [Ram(groups + update_latency(config), planes * lanes)]
+    if config.evidence:
+        rams += [Ram(config.pixels, planes + 1), Ram(config.capacity, config.capacity.bit_length())]
+        rams += [Ram(config.pixels, planes)] * (groups > 1)
+        rows = stride(config) - (not config.compact)
+        rings += [Ram(rows, 3 * planes * (2 + edge_lanes(config)) + 11), Ram(rows - 1, 16 if config.compact else 22)]
     return rams + learner * learners + [ring for ring in rings if ring.depth > 2]
+
+
+def calculator_rams(config: MemoryConfig) -> list[Ram]:
+    """The evidence's program and its numbers, a little too large: to write each candidate's would take the planner long."""
+    slots, bits = config.groups * config.lanes, config.pixels.bit_length()
+    instructions = 1560 + 150 * (config.groups > 1) + 13 * config.lanes + 45 * max(0, reach(config) - 2)
+    numbers = 200 + 8 * reach(config) + slots + 2 * config.capacity
+    address_bits = (max(numbers, config.lanes + 64, instructions // 4) - 1).bit_length()
+    width = max(2 * bits + max(12 + 3 * (bits > 10), 2 * config.planes + 2), key_layout(config).size + 2, 26)
+    return [Ram(instructions, address_bits + 7), Ram(numbers, width)] * config.evidence
+
+
+def _learners(config: MemoryConfig) -> int:
+    return 0 if config.recall_only else config.learners
 
 
 def _dense_parts(config: MemoryConfig, soft_bits: int) -> dict[str, _Part]:
@@ -49,7 +69,7 @@ def _dense_parts(config: MemoryConfig, soft_bits: int) -> dict[str, _Part]:
 
 
 def _factored_parts(config: MemoryConfig, soft_bits: int) -> dict[str, _Part]:
-    learners, lanes = config.learners, config.lanes
+    learners, lanes = _learners(config), config.lanes
     adders = learners * config.learn_words * lanes * accumulator_bits(config)
     return {
         "link and control": (1, 1740, 1720),
@@ -68,6 +88,19 @@ def _factored_parts(config: MemoryConfig, soft_bits: int) -> dict[str, _Part]:
             3.1,
             3.4,
         ),
+        "storing and reading back": (-config.recall_only, 0, 0),
+    }
+
+
+def _evidence_parts(config: MemoryConfig) -> dict[str, _Part]:
+    bits, finders = config.pixels.bit_length(), 2 + edge_lanes(config)
+    return {
+        "calculator and scanner": (bits, 100, 100),
+        "edges": (finders * (config.planes + 2), 20, 20),
+        "distances": (config.lanes * (bits + 3 * config.planes), 2, 2),
+        "scores": (edge_lanes(config) * score_count(config) * (bits + 8), 1.4, 1.4),
+        "one tally": (config.compact, 330, 330),
+        "every tally": (bits * (not config.compact), 130, 130),
     }
 
 
@@ -81,5 +114,7 @@ def memory_usage(config: MemoryConfig, chip: Chip) -> Usage:
     multipliers = products * multipliers_for(wide, narrow, chip)
     multipliers *= multipliers <= chip.multipliers
     parts = (_dense_parts if config.dense else _factored_parts)(config, products * wide * narrow * (not multipliers))
+    parts |= _evidence_parts(config) if config.evidence else {}
     cells = int(sum(units * (ice40 if chip.family == "ice40" else ecp5) for units, ice40, ecp5 in parts.values()))
-    return total([Usage(cells, 0, 0, multipliers), *(map_ram(ram, chip) for ram in memory_rams(config))])
+    rams = memory_rams(config) + calculator_rams(config)
+    return total([Usage(cells, 0, 0, multipliers), *(map_ram(ram, chip) for ram in rams)])

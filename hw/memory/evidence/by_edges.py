@@ -97,7 +97,9 @@ def _support(script: Script, tallies: dict[str, Term]) -> dict[str, Figure]:
 
     def overlap(place: str, granted: int) -> Figure:
         score = larger(agreement(f"{place}_")[0] + granted, 0)
-        return root_percent(score * score, (tallies[f"{place}_ours"] + granted) * (tallies[f"{place}_theirs"] + granted))
+        return root_percent(
+            score * score, (tallies[f"{place}_ours"] + granted) * (tallies[f"{place}_theirs"] + granted)
+        )
 
     both_bold, shown = tallies["ours_bold"] + tallies["theirs_bold"], model.GRANTED["calm_shown"]
     return {

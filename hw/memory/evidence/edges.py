@@ -38,7 +38,9 @@ class EdgeFinder(wiring.Component):
         across_inside = delayed(m, down_inside)
         for name, least in zip(("all", "bold"), least_slopes(self._levels), strict=True):
             for sign, direction in ((1, "rising"), (-1, "falling")):
-                across, down = (above(slope, least) if sign > 0 else ~above(slope, -least - 1) for slope in sloped.slopes)
+                across, down = (
+                    above(slope, least) if sign > 0 else ~above(slope, -least - 1) for slope in sloped.slopes
+                )
                 found = Cat(across & across_inside, delayed(m, down & down_inside, name=f"{name}_{direction}_down"))
                 m.d.comb += self.edges[name][direction].eq(delayed(m, found, name=f"{name}_{direction}"))
         return m
@@ -70,7 +72,9 @@ class EdgeStreams(wiring.Component):
         def column(value: Value, rows: int = WINDOW_ROWS) -> list[Value]:
             return lines.taps(value, rows - 1)
 
-        inside, known, in_view = (flag & self.active for flag in (pixel.inside, pixel.known, pixel.inside & pixel.known))
+        inside, known, in_view = (
+            flag & self.active for flag in (pixel.inside, pixel.known, pixel.inside & pixel.known)
+        )
         frame = column(inside)
         ours_frame = column(Mux(aligned, inside, pixel.probe_inside & self.active), ROWS_BEHIND + 1)
         ours_known = column(Mux(aligned, in_view, known))

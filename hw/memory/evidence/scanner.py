@@ -83,12 +83,17 @@ class Scanner(wiring.Component):
         m.submodules.probe = probe = FrameMemory(depth=config.pixels, shape=config.planes + 1)
         m.submodules.probe_raster = probe_raster = Raster(config)
         m.submodules.image_raster = image_raster = Raster(config)
-        takes, feeds, cues = (delayed(m, self.scan == scan, name=scan.name) for scan in (Scan.TAKE, Scan.FEED, Scan.CUE))
+        takes, feeds, cues = (
+            delayed(m, self.scan == scan, name=scan.name) for scan in (Scan.TAKE, Scan.FEED, Scan.CUE)
+        )
         started = Stage(m, "asked").flag(start=self.start).then("decoded")
         prefetched = started.flag(rasters=started.start & ~takes & ~feeds).then("prefetched", _PREFETCH - 1)
         m.d.comb += probe_raster.start.eq(prefetched.rasters), image_raster.start.eq(prefetched.rasters)
         m.d.comb += probe_raster.lag.eq(self.probe_lag), image_raster.lag.eq(self.image_lag)
-        m.d.comb += probe.play.eq(started.start & ~takes), probe.o.ready.eq(Mux(feeds, self.o.ready, probe_raster.inside))
+        m.d.comb += (
+            probe.play.eq(started.start & ~takes),
+            probe.o.ready.eq(Mux(feeds, self.o.ready, probe_raster.inside)),
+        )
         m.d.comb += self.o.valid.eq(probe.o.valid & feeds), self.o.payload.eq(probe.o.payload)
 
         taken = self.i.valid & self.i.ready
@@ -145,4 +150,6 @@ class Scanner(wiring.Component):
             m.d.sync += left.eq(left - 1)
         tail = Signal(_TAKING_TAIL)
         m.d.sync += tail.eq(Cat(self.i.ready, tail))
-        m.d.comb += self.busy.eq(self.start | delayed_flag(m, self.start | scanning | self.i.ready | tail.any() | left.any()))
+        m.d.comb += self.busy.eq(
+            self.start | delayed_flag(m, self.start | scanning | self.i.ready | tail.any() | left.any())
+        )

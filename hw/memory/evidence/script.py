@@ -81,7 +81,9 @@ class Script(Program):
             if scan is not None:
                 self.point_at(first)
                 self.scan(scan)
-            with self.each(first, self.let(smaller(self.images, first + lanes)) if lanes > 1 else 0, most=lanes) as image:
+            with self.each(
+                first, self.let(smaller(self.images, first + lanes)) if lanes > 1 else 0, most=lanes
+            ) as image:
                 if lanes > 1:
                     self.set(self._lane, image - first)
                     self.index(image)
