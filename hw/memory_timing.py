@@ -40,7 +40,7 @@ def step_cycles(config: MemoryConfig) -> int:
 
 
 def recall_cycles(config: MemoryConfig, sweeps: int) -> int:
-    """The network's, from first pixel to last. `sweeps` is the steps, and one more if only an idle sweep showed rest."""
+    """The network's, first pixel to last. `sweeps` is the steps, and one more if only an idle sweep showed rest."""
     loading = config.pixels + 1 + Sieve.LATENCY if config.dense else _sweep_cycles(config)
     return _COMMAND + loading + sweeps * step_cycles(config) + config.pixels + 3 + config.evidence
 

@@ -34,8 +34,7 @@ class MemoryDatapath(wiring.Component):
         engine = DenseEngine(config, self._preload) if config.dense else FactoredEngine(config)
         recaller, porter = Recaller(config), Porter(config)
         weighers = [Weigher(config)] if config.evidence else []
-        workers = {"engine": engine, "recaller": recaller, "porter": porter} | {"weigher": each for each in weighers}
-        for name, worker in workers.items():
+        for name, worker in zip(("engine", "recaller", "porter", "weigher"), (engine, recaller, porter, *weighers), strict=False):
             m.submodules[name] = ResetInserter(control.clear)(worker)
 
         users = [porter.table, *engine.table, *(weigher.table for weigher in weighers)]
@@ -74,19 +73,16 @@ class MemoryDatapath(wiring.Component):
         if weighers:
             self._judge(m, weighers[0], recaller, settings.images)
         else:
-            clear_lead = delayed(
-                m, (self.result.lead[: len(settings.threshold)] >= settings.threshold) & settings.has_threshold
-            )
+            lead = self.result.lead[: len(settings.threshold)]
+            clear_lead = delayed(m, (lead >= settings.threshold) & settings.has_threshold)
             m.d.comb += self.result.accepted.eq(self.result.found & clear_lead)
         return m
 
     def _judge(self, m: Module, weigher: Weigher, recaller: Recaller, images: Value) -> None:
-        """The evidence comes first, and then hands the probe on. Its decision stands unless the network alone differs."""
+        """The evidence comes first, and then hands the probe on. A match needs the network to end on its image."""
         config, control, result, decision = self._config, self.control, self.result, weigher.decision
-        label, options = (
-            keep_labels(m, config, control, weigher.image, self._preload),
-            RECALL_OPTIONS(control.argument[:3]),
-        )
+        label = keep_labels(m, config, control, weigher.image, self._preload)
+        options = RECALL_OPTIONS(control.argument[: RECALL_OPTIONS.size])
         retry = (options.retry | config.coupled) & ~options.alone
         wiring.connect(m, weigher.o, recaller.recall.pixels)
         m.d.comb += [
@@ -102,16 +98,9 @@ class MemoryDatapath(wiring.Component):
         accepted = delayed(m, decision.borne_out & (naming | recaller.reached) & ~control.clear)
         with m.If(naming & accepted):
             m.d.comb += result.found.eq(1), result.index.eq(weigher.image)
-        m.d.comb += (
-            result.accepted.eq(accepted),
-            result.label.eq(Mux(accepted, label, 0)),
-            result.cued.eq(recaller.cued),
-        )
-        m.d.comb += (
-            result.nearest.eq(weigher.image),
-            result.shift_x.eq(decision.shift_x),
-            result.shift_y.eq(decision.shift_y),
-        )
+        m.d.comb += result.accepted.eq(accepted), result.label.eq(Mux(accepted, label, 0))
+        m.d.comb += result.nearest.eq(weigher.image), result.cued.eq(recaller.cued)
+        m.d.comb += result.shift_x.eq(decision.shift_x), result.shift_y.eq(decision.shift_y)
 
     def _result(self, m: Module, engine: Any, recaller: Recaller) -> None:
         """Workers that did not run, or were aborted, report zeros."""

@@ -107,7 +107,7 @@ class MemoryKind(Kind[MemoryConfig, MemoryJob]):
         return [replace(job, evidence=True), *[replace(job, evidence=False)] * (not job.compact)]
 
     def candidates(self, job: MemoryJob, ram_bits: float) -> Iterator[MemoryConfig]:
-        """From the most lanes to the fewest, each with the least that learning can do with; then with compact evidence."""
+        """From the most lanes to the fewest, with the least that learning can do with; then with compact evidence."""
         yield from self._by_lanes(job, ram_bits)
         if job.evidence and job.compact is None:
             yield from self._by_lanes(replace(job, compact=True), ram_bits)

@@ -43,7 +43,7 @@ def memory_rams(config: MemoryConfig) -> list[Ram]:
 
 
 def calculator_rams(config: MemoryConfig) -> list[Ram]:
-    """The evidence's program and its numbers, a little too large: to write each candidate's would take the planner long."""
+    """The evidence's program and its numbers, a little too large. Writing each candidate's would take too long."""
     slots, bits = config.groups * config.lanes, config.pixels.bit_length()
     instructions = 1560 + 150 * (config.groups > 1) + 13 * config.lanes + 45 * max(0, reach(config) - 2)
     numbers = 200 + 8 * reach(config) + slots + 2 * config.capacity

@@ -61,7 +61,7 @@ def recall_vectors(config: MemoryConfig, gallery: Gallery, weights: Weights) -> 
         }
         fields |= {"found": outcome.candidate is not None, "index": outcome.candidate or 0}
         fields |= {"lead": outcome.lead * config.measures_lead}
-        verdict = {"accepted": judged.accepted, "nearest": judged.nearest, "label": judged.label}
+        verdict: dict[str, Any] = {"accepted": judged.accepted, "nearest": judged.nearest, "label": judged.label}
         verdict |= dict(zip(("shift_x", "shift_y"), judged.shift, strict=True))
         fields |= verdict | {"cued": judged.cued} if config.evidence else {}
         assert outcome.trajectory is not None

@@ -1,1 +1,1 @@
-"""The evidence stage (docs/evidence.md): logic counts at each pixel, and the calculator holds the counts to the rules."""
+"""The evidence stage (docs/evidence.md): logic counts at each pixel, and a program holds the counts to the rules."""

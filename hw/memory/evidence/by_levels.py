@@ -27,7 +27,7 @@ class Ranking:
 
     def __init__(self, script: Script, keys: Array) -> None:
         self._script, self._keys, layout = script, keys, key_layout(script.config)
-        self._image, self._distance, self.unfit = (1 << layout[name].offset for name in ("image", "distance", "unfit"))
+        self._image, self._distance, self.unfit = (1 << int(layout[name].offset) for name in ("image", "distance", "unfit"))
         self.out, config = 2 * self.unfit, script.config
         with script.each(0, script.images, step=config.lanes, most=config.groups) as first:
             if config.groups > 1:
@@ -49,7 +49,7 @@ class Ranking:
         with script.each(0, script.images, step=config.lanes, most=config.groups) as first:
             if config.groups > 1:
                 script.index(first)
-            keys = self._of_group()
+            keys: list[Term] = [*self._of_group()]
             for start in range(0, len(keys), _KEYS_AT_ONCE):
                 script.set(least, reduce(smaller, keys[start : start + _KEYS_AT_ONCE], least.within(0, self.out)))
 

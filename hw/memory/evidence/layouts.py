@@ -75,7 +75,7 @@ def key_layout(config: MemoryConfig) -> data.StructLayout:
 
 
 def pixel_layout(config: MemoryConfig) -> data.StructLayout:
-    """One place of a pass. `picked` is the stored image in the chosen lane, and `inside` is the stored images' frame."""
+    """One place of a pass. `picked` is the image in the chosen lane, and `inside` is the stored images' frame."""
     level = config.planes
     levels = {"probe": level, "leader": level, "picked": level, "lanes": data.ArrayLayout(level, config.lanes)}
     return data.StructLayout(levels | {"inside": 1, "probe_inside": 1, "known": 1})

@@ -23,7 +23,7 @@ def _flush_cycles(config: MemoryConfig) -> int:
 
 
 def taking_cycles(config: MemoryConfig) -> int:
-    """The most for which `Scan.TAKE` keeps the scanner busy. What an abort left in the line buffers drains meanwhile."""
+    """The most that `Scan.TAKE` takes. What an abort left in the line buffers drains meanwhile."""
     return max(config.pixels + _TAKING_TAIL + 2, _flush_cycles(config))
 
 

@@ -24,8 +24,8 @@ def decision_layout(config: MemoryConfig) -> data.StructLayout:
 class Weigher(wiring.Component):
     """Takes a probe from `i` while `run` is high, weighs it against the first `images`, and raises `decided`.
 
-    Then `image` is the nearest, and if `recalling`, the probe is offered on `o`. After `wants_cue`, the nearest image is offered too.
-    Until then `image` changes, and `label` must give its class within three cycles, or 0 for none.
+    Until then `image` changes, and `label` must give its class within two cycles. Afterwards `image` is the nearest.
+    If `recalling`, the probe is then offered on `o`, and after `wants_cue` the nearest image too.
     """
 
     def __init__(self, config: MemoryConfig) -> None:
