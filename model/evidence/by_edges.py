@@ -17,25 +17,37 @@ RULES = (
     Rule(
         "the faint edges do not agree",
         [
-            [Bar("calm_overlap", 31)],
-            [Bar("faint_overlap", 39)],
-            [Bar("calm_shown", 55)],
-            [Bar("calm_shown", 31), Bar("bold_explained", 75)],  # noise gives a smooth picture many faint edges
-            [Bar("density", most=29), Bar("calm_detail", 35), Bar("own_misses", most=150)],  # and light moves its few
+            [Bar("faint_overlap", 42)],
+            [Bar("faint_overlap", 31), Bar("calm_overlap", 24)],
+            # Noise and compression change a smooth part's faint edges, and leave the bold ones.
+            [Bar("calm_overlap", 14), Bar("calm_shown", 12), Bar("bold_explained", 60)],
+            [Bar("density", most=14)],  # light moves the few edges of a smooth picture, so the next rule judges it
         ],
     ),
-    Rule("too little detail agrees, and the outlines differ", [[Bar("detail", 44)], [Bar("outline", 92)]]),
+    Rule(
+        "too little detail agrees, and the outlines differ",
+        [
+            [Bar("detail", 43), Bar("calm_detail", 3)],  # what agrees must not all be the rim of a shared mark
+            [Bar("detail", 68), Bar("own_misses", most=130)],
+            [Bar("detail", 31), Bar("bold_explained", 96), Bar("lead", 22)],
+            [Bar("outline", 90), Bar("bold_explained", 96)],
+            [Bar("outline", 85), Bar("calm_detail", 3)],
+        ],
+    ),
     Rule(
         "another stored image has edges that fit about as well",
-        [[Bar("lead", 30)], [Bar("lead", 14), Bar("bold_explained", 75)]],  # a cover's own edges may favour either
+        [
+            [Bar("lead", 37), Bar("faint_overlap", 20)],  # a cover's own edges may favour either
+            [Bar("lead", 13), Bar("bold_explained", 100)],
+        ],
     ),
     Rule(
         "another stored image, shifted, has edges that fit about as well",
-        [[Bar("lead_over_shifted", 37)], [Bar("lead_over_shifted", 10), Bar("bold_explained", 91)]],
+        [[Bar("lead_over_shifted", 29)], [Bar("lead_over_shifted", 9), Bar("edges", 100)]],
     ),
     Rule(
         "the probe lacks the edges that set this image apart from another",
-        [[Bar("own_agreement", 75), Bar("own_misses", most=340)]],
+        [[Bar("own_agreement", 75), Bar("own_misses", most=400)], [Bar("own_agreement", 92), Bar("lead", 40)]],
     ),
 )
 

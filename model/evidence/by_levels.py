@@ -27,7 +27,7 @@ UNRIVALLED = Rule(
 _COVERED = ([Bar("cover", _COVER, 60), Bar("gray", 3)], [Bar("cover", 15, 60)])
 RULES = (
     Rule("the levels differ in patches", [[_SCATTERED], *_COVERED]),
-    Rule("the levels differ in a way that noise would not", [[*EVEN, Bar("outliers", most=4)], INTACT, *_COVERED]),
+    Rule("the levels differ in a way that noise would not", [[*EVEN, Bar("outliers", most=2)], INTACT, *_COVERED]),
     Rule(
         "the probe shows too little of any stored image",
         [

@@ -124,7 +124,7 @@ def test_the_reason_names_the_first_rule_that_failed():
         evidence = gallery.weigh(damage.relight(damage.gaussian(PHOTOGRAPHS[0], 0.5), gain=1 - probe / 2))
         finding = getattr(evidence, side)
         assert (evidence.decision.finding, evidence.decision.borne_out) == (finding, True)
-        spoilt = {"patchiness": 99} if side == "levels" else {"own_misses": 999}
+        spoilt = {"patchiness": 99} if side == "levels" else {"own_agreement": 0}
         changed = Finding(finding.leader, finding.rival, finding.figures | spoilt)
         decision = Evidence(**{"levels": evidence.levels, side: changed}).decision
         assert (decision.borne_out, decision.reason) == (False, rules[-probe].failure)
