@@ -84,7 +84,9 @@ class Program:
     def index(self, value: Term | int) -> None:
         self._load(term(value))
         self._emit(Group.PLAIN, Plain.INDEX)
-        self._loaded = [known for known in self._loaded if not getattr(known, "indexed", False)]
+        self._loaded = [
+            known for known in self._loaded if type(known) is Term or (isinstance(known, Cell) and not known.indexed)
+        ]
 
     def wait(self, most: int = 0) -> None:
         """Until `hold` is low, which takes at most `most` cycles. A port then has three more to settle."""
@@ -183,7 +185,7 @@ class Program:
             return
         if isinstance(value, Operation):
             self._operate(value)
-            self._loaded = []
+            self._loaded = [value]
         else:
             self._emit(Group.PLAIN, Plain.LOAD, self._cell(value))
             self._loaded = [value] * (not getattr(value, "port", False))

@@ -82,7 +82,11 @@ class Term:
 
     def __ge__(self, other: "Term | int") -> Condition:
         surplus = self - other
-        return ALWAYS if surplus.low >= 0 else NEVER if surplus.high < 0 else Condition((surplus,))
+        if surplus.low >= 0 or surplus.high < 0:
+            return ALWAYS if surplus.low >= 0 else NEVER
+        if isinstance(other, Operation) and not isinstance(self, Operation):  # so that nothing is put aside
+            return ~Condition((other - self - 1,))
+        return Condition((surplus,))
 
     def __lt__(self, other: "Term | int") -> Condition:
         return ~(self >= other)

@@ -34,7 +34,9 @@ class MemoryDatapath(wiring.Component):
         engine = DenseEngine(config, self._preload) if config.dense else FactoredEngine(config)
         recaller, porter = Recaller(config), Porter(config)
         weighers = [Weigher(config)] if config.evidence else []
-        for name, worker in zip(("engine", "recaller", "porter", "weigher"), (engine, recaller, porter, *weighers), strict=False):
+        for name, worker in zip(
+            ("engine", "recaller", "porter", "weigher"), (engine, recaller, porter, *weighers), strict=False
+        ):
             m.submodules[name] = ResetInserter(control.clear)(worker)
 
         users = [porter.table, *engine.table, *(weigher.table for weigher in weighers)]

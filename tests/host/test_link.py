@@ -25,7 +25,7 @@ from graymem.hw.shell.ports import Request
 from graymem.sim.board import PseudoTerminal, SimulatedBoard
 
 DOCS = Path(__file__).parents[2] / "docs"
-CONFIG = MemoryConfig(width=6, height=5, capacity=4, lanes=2, learners=1)
+CONFIG = MemoryConfig(width=6, height=5, capacity=4, lanes=2, learners=1, evidence=False)
 DESIGN = Design(BOARDS["icebreaker"], CONFIG, clock_mhz=30)
 IMAGES, OTHERS = generate(4, (6, 5)), generate(3, (6, 5), seed=1)
 

@@ -10,6 +10,8 @@ from graymem import GraymemError, ImageMemory, damage, generate, samples, write_
 from graymem.cli import main
 from graymem.memory import recalling
 from graymem.memory.baselines import BASELINES
+from graymem.model.answer import network_alone
+from graymem.model.config import PATIENCE
 from graymem.model.recall import Dynamics, start_states
 
 PHOTOGRAPHS = samples.photographs(12, (32, 32), sources=samples.TUNING)
@@ -51,8 +53,8 @@ def test_the_second_try_follows_the_networks_own_first_steps(memory):
         if not result.cued:
             np.testing.assert_array_equal(result.trajectory, alone.trajectory)
             continue
-        assert alone.candidate != result.index or alone.steps > recalling.PATIENCE
-        np.testing.assert_array_equal(result.trajectory[:-1], alone.trajectory[: recalling.PATIENCE + 1])
+        assert alone.candidate != result.index or alone.steps > PATIENCE
+        np.testing.assert_array_equal(result.trajectory[:-1], alone.trajectory[: PATIENCE + 1])
         np.testing.assert_array_equal(result.trajectory[-1].ravel(), 8 * memory.patterns()[result.index])
         np.testing.assert_array_equal(result.image, PHOTOGRAPHS[result.index])
 
@@ -85,9 +87,12 @@ def test_a_tiled_picture_has_a_best_guess_when_a_tile_is_lost():
 
 @pytest.mark.parametrize("probe", [PROBES[0], PROBES[12]], ids=["first try", "second try"])
 def test_pixels_that_are_not_the_named_images_fail_the_recall(memory, monkeypatch, probe):
-    honest = recalling.RecallModel.recall
-    faulty = lambda *job: [replace(outcome, pixels=outcome.pixels ^ 1) for outcome in honest(*job)]  # noqa: E731
-    monkeypatch.setattr(recalling.RecallModel, "recall", faulty)
+    def faulty(*contents):
+        honest = network_alone(*contents)
+        return lambda *job: [replace(outcome, pixels=outcome.pixels ^ 1) for outcome in honest(*job)]
+
+    monkeypatch.setattr(recalling, "network_alone", faulty)
+    memory = ImageMemory(memory.contents)
     with pytest.raises(GraymemError, match="1,024 of its 1,024 pixels are not that image's"):
         memory.recall(probe)
 

@@ -123,6 +123,34 @@ def test_figures_reach_the_bars_that_the_models_do():
     assert printed(program, inputs)[0] == wanted
 
 
+@pytest.mark.parametrize("bars", [[40], [15, 40, 90]], ids=str)
+@pytest.mark.parametrize("name", ["percent", "sigmas"])
+def test_kept_figures_and_extremes(name, bars):
+    dice, (program, answer), wanted = random.Random(0), answering(), []
+    for _ in range(12):
+        pairs = [(dice.randint(-9, 60), dice.randrange(150)) for _ in range(2)]
+        cells = [(program.variable(-9, 60, part), program.variable(0, 149, whole)) for part, whole in pairs]
+        ours, theirs = (
+            [getattr(figures, name)(*pair) for pair in cells],
+            [getattr(rules, name)(*pair) for pair in pairs],
+        )
+        least, largest = (figures.Extreme(program, bars, largest=largest) for largest in (False, True))
+        for figure in ours:
+            least.offer(figure)
+            largest.offer(figure)
+        for figure, value in (
+            (least, min(theirs)),
+            (largest, max(theirs)),
+            (figures.kept(program, ours[0], bars), theirs[0]),
+        ):
+            for bar in bars:
+                with program.when(figure(bar)):
+                    answer(bar)
+            answer(0)
+            wanted += [*(bar for bar in bars if value >= bar), 0]
+    assert printed(program)[0] == wanted
+
+
 def test_what_the_calculator_cannot_do_is_refused():
     program, answer = answering()
     either = program.input("either", -5, 5)

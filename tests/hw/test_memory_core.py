@@ -21,24 +21,25 @@ def dense(**options):
     return MemoryConfig(dense=True, coupled=False, **options)
 
 
+def factored(**options):
+    """The network by itself. test_evidence.py has the rest."""
+    return MemoryConfig(evidence=False, **options)
+
+
 CONFIGS = {
-    "coupled, many lanes": MemoryConfig(width=3, height=2, planes=2, capacity=9, lanes=5),
+    "coupled, many lanes": factored(width=3, height=2, planes=2, capacity=9, lanes=5),
     "dense, one lane": dense(width=3, height=3, planes=2, capacity=3, weight_bits=7),
     "dense, lanes that do not divide": dense(width=5, height=2, planes=3, capacity=5, weight_bits=8, lanes=4),
     "dense, a row a cycle": dense(width=2, height=4, planes=1, capacity=4, weight_bits=6, lanes=8, step_shift=0),
-    "coupled, a pixel a cycle": MemoryConfig(width=3, height=3, planes=2, capacity=4, lanes=4),
-    "coupled, lanes that do not divide": MemoryConfig(
-        width=5, height=1, planes=3, capacity=5, lanes=2, fraction_bits=2
-    ),
-    "coupled, one learner": MemoryConfig(width=3, height=2, planes=3, capacity=7, lanes=2, learn_words=2, learners=1),
-    "coupled, pairs": MemoryConfig(width=3, height=2, planes=3, capacity=7, lanes=7, learners=2, learn_pairs=True),
-    "independent, one pair and a half": MemoryConfig(
+    "coupled, a pixel a cycle": factored(width=3, height=3, planes=2, capacity=4, lanes=4),
+    "coupled, lanes that do not divide": factored(width=5, height=1, planes=3, capacity=5, lanes=2, fraction_bits=2),
+    "coupled, one learner": factored(width=3, height=2, planes=3, capacity=7, lanes=2, learn_words=2, learners=1),
+    "coupled, pairs": factored(width=3, height=2, planes=3, capacity=7, lanes=7, learners=2, learn_pairs=True),
+    "independent, one pair and a half": factored(
         width=4, height=3, planes=1, capacity=3, lanes=3, learn_pairs=True, coupled=False
     ),
-    "coupled, deep rings": MemoryConfig(width=3, height=2, planes=2, capacity=6, learn_words=3, weight_bits=5),
-    "independent, one block": MemoryConfig(
-        width=3, height=3, planes=2, capacity=4, lanes=2, learn_words=2, coupled=False
-    ),
+    "coupled, deep rings": factored(width=3, height=2, planes=2, capacity=6, learn_words=3, weight_bits=5),
+    "independent, one block": factored(width=3, height=3, planes=2, capacity=4, lanes=2, learn_words=2, coupled=False),
 }
 SMALL = [
     CONFIGS["dense, one lane"],
@@ -48,11 +49,11 @@ SMALL = [
 ]
 EXTREMES = {
     "dense, two pixels, one image": dense(width=2, height=1, planes=1, capacity=1, weight_bits=2, fraction_bits=0),
-    "factored, two pixels, one image": MemoryConfig(
+    "factored, two pixels, one image": factored(
         width=1, height=2, planes=1, capacity=1, weight_bits=1, fraction_bits=0
     ),
     "dense, 256 levels": dense(width=2, height=2, planes=8, capacity=2, weight_bits=5, lanes=3),
-    "factored, 256 levels": MemoryConfig(width=2, height=2, planes=8, capacity=2, coupled=False, step_shift=12),
+    "factored, 256 levels": factored(width=2, height=2, planes=8, capacity=2, coupled=False, step_shift=12),
 }
 
 
@@ -173,7 +174,7 @@ def test_written_weights_are_unproven_until_vouched_for(config):
     "config",
     [
         dense(width=7, height=5, planes=2, capacity=2, weight_bits=10, lanes=3),
-        MemoryConfig(width=16, height=8, planes=1, capacity=4),
+        factored(width=16, height=8, planes=1, capacity=4),
     ],
     ids=["a short last piece", "whole pieces"],
 )
@@ -205,14 +206,20 @@ def test_the_two_engines_hold_the_same_weights():
     np.testing.assert_array_equal(expanded * (1 - np.eye(9, dtype=int)), tables[1])
 
 
-def test_threshold_rejects_below_the_lead():
+def test_without_evidence_only_a_threshold_accepts():
     config = CONFIGS["coupled, a pixel a cycle"]
     device, images = simulate(config), learnable_images(config, 4, 14)
     expected, _ = check_recall(device, config, check_learning(device, config, images, 14)[0].weights, images[2])
     assert expected.lead > 0
+    recall = requests.recall(config, images[2])
+    assert not requests.result_of(device.run([recall])[0]).accepted
     for threshold in (0, expected.lead, expected.lead + 1, 2**31):
         _, reply = device.run([Request(Op.SET_THRESHOLD, threshold), requests.recall(config, images[2])])
         assert requests.result_of(reply).accepted == expected.accepted(threshold) == (threshold <= expected.lead)
+    device.run([Request(Op.SET_THRESHOLD, 0)])
+    device.reset(recall, after=9)
+    result = requests.result_of(device.run([Request(Op.VOUCH, 4), recall])[1])
+    assert (result.found, result.accepted) == (1, 0)
 
 
 def test_bad_commands_are_refused_and_change_nothing():

@@ -21,7 +21,7 @@ MARGIN = 14
 ENGINES = pytest.mark.parametrize(
     "config",
     [
-        MemoryConfig(width=4, height=3, planes=2, capacity=3, lanes=3),
+        MemoryConfig(width=4, height=3, planes=2, capacity=3, lanes=3, evidence=False),
         MemoryConfig(width=4, height=3, planes=2, capacity=3, lanes=3, dense=True, coupled=False),
     ],
     ids=["factored", "dense"],

@@ -19,7 +19,7 @@ from graymem.model.recognizer.config import RecognizerConfig
 
 _TINY = {"width": 2, "height": 1, "planes": 1, "capacity": 1, "weight_bits": 2, "fraction_bits": 0, "coupled": False}
 CORES = {
-    "factored": lambda: MemoryCore(MemoryConfig(**_TINY)),
+    "factored": lambda: MemoryCore(MemoryConfig(**_TINY, evidence=False)),
     "dense": lambda: MemoryCore(MemoryConfig(**_TINY, dense=True)),
     "recognizer": lambda: RecognizerCore(
         RecognizerConfig(width=4, height=4, window=4, stride=2, orientations=4, coded=0, capacity=2, lanes=1, top=1)

@@ -76,14 +76,14 @@ def test_the_shaped_statuses_are_the_models():
 
 
 def test_waveforms_show_ops_and_statuses_by_name(tmp_path):
-    core = MemoryCore(MemoryConfig(width=2, height=1, planes=1, capacity=1))
+    core = MemoryCore(MemoryConfig(width=2, height=1, planes=1, capacity=1, evidence=False))
     with Simulator(core, compiled=False, vcd=tmp_path / "core.vcd") as simulator:
         simulator.run([Request(MemoryOp.SET_MARGIN, 0), Request(15)])
     assert {"sSET_MARGIN", "sREFUSED"} <= set((tmp_path / "core.vcd").read_text().split())
 
 
 def test_a_datapath_runs_without_the_shell():
-    datapath = MemoryDatapath(MemoryConfig(width=2, height=1, planes=1, capacity=1))
+    datapath = MemoryDatapath(MemoryConfig(width=2, height=1, planes=1, capacity=1, evidence=False))
 
     async def start(context, op):
         context.set(datapath.control.run, {})

@@ -3,11 +3,14 @@
 from typing import NamedTuple
 
 from ....model.evidence import by_edges as model
-from ...calculator.figures import Extreme, Figure, bars_on, percent, root_percent, short_of_100, sigmas
+from ....model.evidence.by_levels import SHOWN
+from ...calculator.figures import Extreme, Figure, bars_on, count, kept, percent, root_percent, short_of_100, sigmas
 from ...calculator.program import Array
 from ...calculator.terms import Condition, Term, larger, smaller, term
 from .layouts import EDGE_TALLIES, SHARED_TALLIES, Scan, edge_lanes, reach, stride
 from .script import Script
+
+_WAYS = [*(way for rule in model.RULES for way in rule.ways), [SHOWN]]
 
 
 class Edges(NamedTuple):
@@ -52,18 +55,18 @@ class Search:
         """A pass scores a row of shifts. Until all are done, an image's place for its merit has its best score."""
         script, config, far = self._script, self._script.config, self._side // 2
         best = self.merits.within(0, model.FULL_WEIGHT * self._most).here
-        with script.each(-far, far + 1, most=self._side) as y:
-            script.let_probe_lead(script.let(y * stride(config) + far))
-            row_start, distance = script.let((y + far) * self._side), script.let(larger(y, 0 - y))
+        # Of equal scores the first pose counts, and so it comes last here.
+        with script.each(-far, far + 1, most=self._side) as up:
+            script.let_probe_lead(script.let(far - up * stride(config)))
+            row_start, distance = script.let((far - up) * self._side), script.let(larger(up, 0 - up))
             losses = range(min(far, model.MOST_LOSS) + 1)
             weights = [script.let(model.FULL_WEIGHT - smaller(larger(distance, x), losses[-1])) for x in losses]
             with script.each_image(Scan.PLAIN, edge_lanes(config)):
-                for column in range(self._side):
-                    weight = weights[min(abs(column - far), losses[-1])]
-                    weighted = script.let(weight * script.counts[self._side - 1 - column] - 1)
-                    with script.when(weighted >= best):
-                        script.set(best, weighted + 1)
-                        script.set(self.poses.here, row_start + column)
+                for behind, score in enumerate(script.counts[: self._side]):
+                    gain = weights[min(abs(behind - far), losses[-1])] * score - best
+                    with script.when(gain >= 0):
+                        script.set(best, gain + best)
+                        script.set(self.poses.here, row_start + (self._side - 1 - behind))
         script.set(self.merit, -1)
         with script.each(0, script.images, most=config.capacity) as image:
             script.index(image)
@@ -95,30 +98,32 @@ def _support(script: Script, tallies: dict[str, Term]) -> dict[str, Figure]:
         agreeing, opposed = tallies[f"{prefix}agreeing"], tallies[f"{prefix}opposed"]
         return agreeing - opposed, (agreeing + opposed).within(0, most)
 
-    def overlap(place: str, granted: int) -> Figure:
-        score = larger(agreement(f"{place}_")[0] + granted, 0)
-        return root_percent(
-            score * score, (tallies[f"{place}_ours"] + granted) * (tallies[f"{place}_theirs"] + granted)
-        )
+    def overlap(place: str) -> Figure:
+        granted = model.GRANTED[f"{place}_overlap"]
+        score, ours, theirs = agreement(f"{place}_")[0], tallies[f"{place}_ours"], tallies[f"{place}_theirs"]
+        lifted = larger(score + granted, 0)
+        return root_percent(script.let(lifted * lifted), script.let((ours + granted) * (theirs + granted)))
 
     both_bold, shown = tallies["ours_bold"] + tallies["theirs_bold"], model.GRANTED["calm_shown"]
-    return {
+    ratios = {
         "edges": sigmas(*agreement("")),
         "calm_shown": percent(agreement("calm_")[0] + shown, tallies["calm_theirs"] + shown),
-        "calm_overlap": overlap("calm", model.GRANTED["calm_overlap"]),
-        "faint_overlap": overlap("faint", model.GRANTED["faint_overlap"]),
         "calm_detail": percent(*agreement("calm_bends_")),
         "density": percent(tallies["theirs"], term(most)),
         "detail": sigmas(*agreement("faint_bends_")),
         "outline": percent(both_bold - tallies["ours_unmatched"] - tallies["theirs_unmatched"], both_bold + 1),
-        "bold_explained": short_of_100(percent(tallies["ours_unmatched"], tallies["ours_bold"] + 1)),
+    }
+    return {name: kept(script, ratio, bars_on(name, _WAYS)) for name, ratio in ratios.items()} | {
+        "calm_overlap": overlap("calm"),
+        "faint_overlap": overlap("faint"),
+        "bold_explained": count(script.let(100 - 100 * tallies["ours_unmatched"] // (tallies["ours_bold"] + 1))),
     }
 
 
 def _against_rivals(script: Script, search: Search, tallies: dict[str, Term]) -> dict[str, Figure]:
-    config, pixels, ways = script.config, script.config.pixels, [way for rule in model.RULES for way in rule.ways]
-    worst = {name: Extreme(script, bars_on(name, ways)) for name in ("lead", "own_agreement")}
-    worst["own_misses"] = Extreme(script, bars_on("own_misses", ways), largest=True)
+    config, pixels = script.config, script.config.pixels
+    worst = {name: Extreme(script, bars_on(name, _WAYS)) for name in ("lead", "own_agreement")}
+    worst["own_misses"] = Extreme(script, bars_on("own_misses", _WAYS), largest=True)
     totals = [tallies[name] for name in ("theirs", "agreeing", "opposed", "theirs_bold", "theirs_unmatched")]
     edges, agreeing, opposed, bold, missed = totals
     own, own_agreeing, own_opposed, own_bold, own_missed = (
@@ -133,12 +138,11 @@ def _against_rivals(script: Script, search: Search, tallies: dict[str, Term]) ->
     with script.each_image(None if one_pass else Scan.ALIGNED, edge_lanes(config)), script.when(script.is_rival):
         with script.when(~search.poses.here.equals(search.pose)):
             script.set(elsewhere, larger(elsewhere, search.merits.here))
-        count = search.counts.here
-        given_back = ((score * count + lift).within(0, 8 * pixels**2) // halves).within(0, 2 * pixels)
-        lead, differing = script.let(given_back + ahead - script.counts[0]), own + own + count - edges
+        rivals_edges = search.counts.here
+        given_back = ((score * rivals_edges + lift).within(0, 8 * pixels**2) // halves).within(0, 2 * pixels)
+        lead, differing = given_back + ahead - script.counts[0], own + own + rivals_edges - edges
         worst["lead"].offer(sigmas(lead, differing.within(0, 4 * pixels)))
         own_both, both = (own_agreeing + own_opposed).within(0, 2 * pixels), (agreeing + opposed).within(0, 2 * pixels)
         worst["own_agreement"].offer(percent((own_agreeing - own_opposed) * both, (own_both + 1) * larger(score, 1)))
-        misses = script.let(own_missed * (bold + 1)), script.let((own_bold + 1) * (missed + 1))
-        worst["own_misses"].offer(percent(*misses))
+        worst["own_misses"].offer(percent(own_missed * (bold + 1), (own_bold + 1) * (missed + 1)))
     return {**worst, "lead_over_shifted": short_of_100(root_percent(elsewhere, search.merit))}

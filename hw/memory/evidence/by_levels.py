@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ....model.evidence import by_levels as model
 from ....model.evidence.rules import CLEAR
-from ...calculator.figures import Extreme, Figure, bars_on, count, percent, sigmas
+from ...calculator.figures import Extreme, Figure, Ratio, bars_on, count, kept, percent, sigmas
 from ...calculator.program import Array
 from ...calculator.terms import ALWAYS, NEVER, Cell, Condition, Term, larger, smaller, term
 from .layouts import KIND_TALLIES, KINDS, LEVEL_TALLIES, SHARED_TALLIES, Scan, key_layout
@@ -27,7 +27,9 @@ class Ranking:
 
     def __init__(self, script: Script, keys: Array) -> None:
         self._script, self._keys, layout = script, keys, key_layout(script.config)
-        self._image, self._distance, self.unfit = (1 << int(layout[name].offset) for name in ("image", "distance", "unfit"))
+        self._image, self._distance, self.unfit = (
+            1 << int(layout[name].offset) for name in ("image", "distance", "unfit")
+        )
         self.out, config = 2 * self.unfit, script.config
         with script.each(0, script.images, step=config.lanes, most=config.groups) as first:
             if config.groups > 1:
@@ -123,7 +125,7 @@ def _support(script: Script, tallies: dict[str, Term]) -> tuple[dict[str, Figure
     """Also gives the errors upward."""
     pixels, known = script.config.pixels, script.known
     ways = [*(way for rule in model.RULES for way in rule.ways), model.EVEN, model.TWINS]
-    patchiness, bias = (Extreme(script, bars_on(name, ways), largest=True) for name in ("patchiness", "bias"))
+    patchiness = Extreme(script, bars_on("patchiness", ways), largest=True)
     hits, places = (script.array(KINDS, 0, pixels) for _ in range(2))
     with script.each(0, KINDS, most=KINDS) as kind:
         script.set(script.kind, kind)
@@ -132,15 +134,15 @@ def _support(script: Script, tallies: dict[str, Term]) -> tuple[dict[str, Figure
         script.set(hits.here, of_kind["hits"])
         script.set(places.here, of_kind["places"])
         _offer_patchiness(script, patchiness, **of_kind)
-    bias.offer(_bias(script, places[0], places[1], hits[0], hits[1]))
+    bias = kept(script, _bias(script, places[0], places[1], hits[0], hits[1]), bars_on("bias", ways))
 
     wrong = script.let((hits[0] + hits[1]).within(0, pixels))
     one_sided = (tallies["gray_errors"] <= 0) & ((hits[0] <= 0) | (hits[1] <= 0))
     cover = script.variable(0, 100, 0)
     with script.when(one_sided):
         script.set(cover, 100 * wrong // larger(known, 1))
-    shown = Extreme(script, bars_on("edges", ways), largest=True)
-    shown.offer(sigmas(tallies["agreeing"] - tallies["opposed"], tallies["agreeing"] + tallies["opposed"]))
+    agreeing, opposed = tallies["agreeing"], tallies["opposed"]
+    shown = kept(script, sigmas(agreeing - opposed, agreeing + opposed), bars_on("edges", ways))
     enough = percent(known - wrong, term(min(pixels // 3, model.ENOUGH)))
     return {
         "known": count(known),
@@ -170,7 +172,7 @@ def _offer_patchiness(
         worst.offer(sigmas(excess.within(1, excess.high), pairs * (spread * spread)))
 
 
-def _bias(script: Script, room_up: Term, room_down: Term, ups: Term, downs: Term) -> Figure:
+def _bias(script: Script, room_up: Term, room_down: Term, ups: Term, downs: Term) -> Ratio:
     pixels, rooms = script.config.pixels, script.let(larger(room_up + room_down, 1))
     up, down = script.let(ups * room_down), script.let(downs * room_up)
     excess = larger(larger(up - down, down - up) - room_up * room_down // 50, 0)
