@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from graymem import GraymemError, ImageMemory, damage, generate, samples
+from graymem.hw.memory import requests
 from graymem.memory.evaluation import DAMAGES, mean_of, noise, noise_tolerance, trial
 from graymem.model.learning import learn
 from graymem.model.weights import to_patterns
@@ -179,6 +180,14 @@ def test_the_simulator_gives_the_models_answers(engine):
                 True,
             )
             np.testing.assert_array_equal(ours.trajectory, model.trajectory)
+            assert (ours.judge, model.judge) == ("host" if engine == "dense" else "gateware", "host")
+
+
+def test_a_verdict_that_is_not_the_models_is_an_error(monkeypatch):
+    memory, honest = ImageMemory.learn(generate(3, (6, 6))), requests.judgement_of
+    monkeypatch.setattr(requests, "judgement_of", lambda reply: honest(reply)._replace(accepted=False))
+    with pytest.raises(GraymemError, match=r"the gateware's verdict.* is not the model's"):
+        memory.recall(memory.images[1], on="sim")
 
 
 @pytest.mark.parametrize(

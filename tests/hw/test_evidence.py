@@ -7,25 +7,30 @@ import numpy as np
 import pytest
 from conformance import check_answer, check_learning, load
 
-from graymem import MemoryConfig, damage, generate, samples
+from graymem import ImageMemory, MemoryConfig, damage, generate, samples
+from graymem.designs import exportable
 from graymem.hw.memory import requests
 from graymem.hw.memory.commands import Op
+from graymem.hw.memory.evidence.decision import evidence_program
 from graymem.hw.memory_core import MemoryCore
+from graymem.hw.memory_timing import usual_naming_cycles, worst_naming_cycles
 from graymem.hw.shell.ports import Request
 from graymem.memory.evaluation import DAMAGES
+from graymem.model import tiles
 from graymem.model.answer import network_alone
 from graymem.model.config import Status
 from graymem.model.evidence import by_edges, by_levels
 from graymem.model.evidence.gallery import Gallery
-from graymem.model.evidence.rules import first_failure
+from graymem.model.evidence.rules import CLEAR, Bar, Rule, first_failure
 from graymem.sim import Simulator
 
 WIDE = MemoryConfig(width=20, height=16, capacity=6, lanes=6, recall_only=True)
-MEDIUM = {
-    "a lane for each image": WIDE,
-    "groups, 256 levels": replace(WIDE, planes=8, capacity=7, lanes=3, learners=1, shift_range=3),
-    "compact": replace(WIDE, lanes=2, compact=True, shift_range=1),
-}
+COMPACT = replace(WIDE, lanes=2, compact=True, shift_range=1)
+MEDIUM = [
+    pytest.param(WIDE, id="a lane for each image"),
+    pytest.param(replace(WIDE, planes=8, capacity=7, lanes=3, shift_range=3), id="groups", marks=pytest.mark.slow),
+    pytest.param(COMPACT, id="compact", marks=pytest.mark.slow),
+]
 
 
 def probes_for(images, levels, rng, count):
@@ -60,11 +65,12 @@ def near_twins(config):
     return images
 
 
-@pytest.mark.parametrize("config", list(MEDIUM.values()), ids=list(MEDIUM))
+@pytest.mark.parametrize("config", MEDIUM)
 def test_every_rule_decides_as_in_the_model(config):
     rng, images, failures, answers = np.random.default_rng(0), near_twins(config), Counter(), []
     shifted = np.roll(images[:1], 1, axis=2)
     sets = [(images, ()), (images, "aab" + "c" * (len(images) - 3)), (np.concatenate([images[:2], shifted]), ())]
+    sets.append((np.where(np.arange(config.width) < 11, images[0], images), ()))  # a shared left half
     with Simulator(MemoryCore(config), stall=0.2) as device:
         for stored, classes in [*sets, (images[:1], ()), (np.zeros_like(images[:2]), ())]:
             check = load(device, config, stored, classes)
@@ -85,7 +91,10 @@ def test_every_rule_decides_as_in_the_model(config):
     [
         MemoryConfig(width=6, height=5, planes=2, capacity=3, lanes=2, learners=1, shift_range=1),
         MemoryConfig(width=1, height=2, planes=1, capacity=1),
-        MemoryConfig(width=4, height=3, planes=2, capacity=2, coupled=False, compact=True, shift_range=0),
+        pytest.param(
+            MemoryConfig(width=4, height=3, planes=2, capacity=2, coupled=False, compact=True, shift_range=0),
+            marks=pytest.mark.slow,
+        ),
     ],
     ids=MemoryConfig.describe,
 )
@@ -115,6 +124,75 @@ def test_an_abort_or_a_reset_leaves_nothing_behind_and_stalls_change_no_count():
                 assert device.reset(job, after=after) is None
                 device.run([Request(Op.VOUCH, len(images))])
             assert check(probe, pixels=False)[1] == cycles
+
+
+def pinned(figures):
+    """A rule that only these very figures meet. Gateware has no bar under 1, and a figure shows at most CLEAR."""
+    bars = [Bar(name, value) for name, value in figures.items() if value > 0]
+    return Rule("", [bars + [Bar(name, most=max(value, 0)) for name, value in figures.items() if value < CLEAR]])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "config", [replace(WIDE, capacity=4, lanes=4), replace(COMPACT, capacity=4)], ids=["wide", "compact"]
+)
+@pytest.mark.parametrize("stage", [by_levels, by_edges], ids=["levels", "edges"])
+def test_every_figure_is_the_models(config, stage, monkeypatch, request):
+    """A verdict hides a small error in a figure that is far from its bar. So here the bars close in on each one."""
+    images = samples.photographs(config.capacity, config.size, seed=5)
+    images[:, -4:, :5] = 0
+    probe, known = damage.drop_pixels(damage.salt_and_pepper(damage.gaussian(images[2], 0.8), 0.03), 0.05)
+    if stage is by_edges:
+        probe = np.roll(damage.relight(probe, gain=0.8), (1, -1), axis=(0, 1))
+        known = np.roll(known, (1, -1), axis=(0, 1))
+    evidence = Gallery(images, config.levels).weigh(probe, known, config.shift_range)
+    figures = (evidence.edges if stage is by_edges else evidence.levels).figures
+    assert sum(0 < value < CLEAR for value in figures.values()) >= 11
+    monkeypatch.setattr(stage, "RULES", (pinned(figures),))
+    monkeypatch.setattr(by_levels, "SUPPORT", by_levels.RULES)
+    if stage is by_levels:
+        monkeypatch.setattr(by_edges, "RULES", (Rule("", []),))
+    evidence_program.cache_clear()
+    request.addfinalizer(evidence_program.cache_clear)
+    with Simulator(MemoryCore(config)) as device:
+        check = load(device, config, images)
+        assert check(probe, known, pixels=False)[0].evidence.decision.borne_out
+        assert not check(probe, known & (np.arange(config.width) != 7), pixels=False)[0].evidence.decision.borne_out
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("preset", "usual_us", "worst_us"), [("icebreaker-recall", 2_000, 15_000), ("ulx3s", 100, 1_000)]
+)
+@pytest.mark.filterwarnings("ignore::amaranth.hdl.UnusedElaboratable")  # a cached core is not elaborated
+def test_a_full_preset_on_photographs(preset, usual_us, worst_us):
+    config, clock, rng = PRESETS[preset].config, PRESETS[preset].clock_mhz, np.random.default_rng(0)
+    images = tiles.cut(samples.example_3(), config.size) if preset == "ulx3s" else samples.photographs(50, config.size)
+    with Simulator(MemoryCore(config), stall=0.1, recipe=repr(config)) as device:
+        check = load(device, config, images)
+        usual = [check(probe, pixels=False)[1] for probe in damage.gaussian(images, 1.7)]
+        hard = [
+            *extremes(images, 16)[2:],
+            *probes_for(images, 16, rng, 6),
+            *((view, None) for view in damage.camera(images[:2])),
+        ]
+        longest = max(check(probe, known)[1] for probe, known in hard)
+    assert np.median(usual) <= usual_us * clock
+    assert np.median(usual) == pytest.approx(usual_naming_cycles(config), rel=0.05)
+    assert 0.75 * worst_naming_cycles(config) <= longest <= worst_naming_cycles(config) <= worst_us * clock
+
+
+def test_a_preloaded_core_knows_its_classes():
+    images = samples.photographs(3, (12, 10))
+    memory = ImageMemory.learn(images, labels=["cat", "dog", "cat"])
+    core, exchanges = exportable(memory, recall_only=True, lanes=3)
+    with Simulator(core, stall=0.2) as device:
+        replies = device.run([request for request, _ in exchanges])
+        assert [reply.result for reply in replies] == [reply.result for _, reply in exchanges]
+        assert [
+            requests.judgement_of(reply).label
+            for reply in device.run([requests.name(core.config, image) for image in images])
+        ] == [1, 2, 1]
 
 
 def test_what_a_core_lacks_is_refused():

@@ -10,8 +10,6 @@ from ...calculator.terms import Condition, Term, larger, smaller, term
 from .layouts import EDGE_TALLIES, SHARED_TALLIES, Scan, edge_lanes, reach, stride
 from .script import Script
 
-_WAYS = [*(way for rule in model.RULES for way in rule.ways), [SHOWN]]
-
 
 class Edges(NamedTuple):
     leader: Term
@@ -91,6 +89,10 @@ def compare(script: Script, scratch: Array, probe_edges: Term) -> Edges:
     return Edges(search.leader, _support(script, tallies) | _against_rivals(script, search, tallies), (x, y))
 
 
+def _bars_on(name: str) -> list[int]:
+    return bars_on(name, [*(way for rule in model.RULES for way in rule.ways), [SHOWN]])
+
+
 def _support(script: Script, tallies: dict[str, Term]) -> dict[str, Figure]:
     most = 2 * script.config.pixels
 
@@ -113,7 +115,7 @@ def _support(script: Script, tallies: dict[str, Term]) -> dict[str, Figure]:
         "detail": sigmas(*agreement("faint_bends_")),
         "outline": percent(both_bold - tallies["ours_unmatched"] - tallies["theirs_unmatched"], both_bold + 1),
     }
-    return {name: kept(script, ratio, bars_on(name, _WAYS)) for name, ratio in ratios.items()} | {
+    return {name: kept(script, ratio, _bars_on(name)) for name, ratio in ratios.items()} | {
         "calm_overlap": overlap("calm"),
         "faint_overlap": overlap("faint"),
         "bold_explained": count(script.let(100 - 100 * tallies["ours_unmatched"] // (tallies["ours_bold"] + 1))),
@@ -122,8 +124,8 @@ def _support(script: Script, tallies: dict[str, Term]) -> dict[str, Figure]:
 
 def _against_rivals(script: Script, search: Search, tallies: dict[str, Term]) -> dict[str, Figure]:
     config, pixels = script.config, script.config.pixels
-    worst = {name: Extreme(script, bars_on(name, _WAYS)) for name in ("lead", "own_agreement")}
-    worst["own_misses"] = Extreme(script, bars_on("own_misses", _WAYS), largest=True)
+    worst = {name: Extreme(script, _bars_on(name)) for name in ("lead", "own_agreement")}
+    worst["own_misses"] = Extreme(script, _bars_on("own_misses"), largest=True)
     totals = [tallies[name] for name in ("theirs", "agreeing", "opposed", "theirs_bold", "theirs_unmatched")]
     edges, agreeing, opposed, bold, missed = totals
     own, own_agreeing, own_opposed, own_bold, own_missed = (
