@@ -23,7 +23,7 @@ from graymem.boards.resources import usage
 from graymem.model.config import Network
 
 TINY = MemoryConfig(width=4, height=4, planes=1, capacity=2, evidence=False)
-LEAST_MHZ = {"icebreaker": 36, "icebreaker-dense": 36, "hx8k": 60, "icebreaker-recognizer": 30}
+LEAST_MHZ = {"icebreaker": 36, "icebreaker-dense": 36, "icebreaker-recall": 36, "hx8k": 60, "icebreaker-recognizer": 30}
 
 # Board, width, height, planes, images, and the rest of the plan.
 OTHERS = [

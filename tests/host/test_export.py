@@ -27,15 +27,16 @@ def simulate(tool, name="graymem_core"):
     "options",
     [
         "--size 5x3 --images 5 --lanes 2",
-        "--size 3x3 --images 7 --lanes 2 --learn-words 2 --learners 1 --levels 8 --weight-bits 3",
-        "--size 3x4 --images 3 --lanes 3 --independent --levels 256 --fraction-bits 5 --step-shift 8",
-        "--size 3x2 --images 5 --lanes 5 --learners 2 --learn-pairs",
+        "--size 4x3 --images 2 --recall-only --compact --shift-range 1 --levels 4",
+        "--size 3x3 --images 7 --lanes 2 --learn-words 2 --learners 1 --levels 8 --weight-bits 3 --judge host",
+        "--size 3x4 --images 3 --lanes 3 --independent --levels 256 --fraction-bits 5 --step-shift 8 --judge host",
+        "--size 3x2 --images 5 --lanes 5 --learners 2 --learn-pairs --judge host",
         "--size 5x2 --images 3 --lanes 3 --engine dense --weight-bits 7",
     ],
 )
 def test_any_core_passes_its_testbench(graymem, options):
     graymem("export", *options.split())
-    assert re.search("PASS.* with 2 aborts", simulate("iverilog"))  # of a store and of a recall
+    assert re.search("PASS.* with [23] aborts", simulate("iverilog"))  # of loading, a recall, and any NAME
 
 
 @pytest.mark.parametrize("engine", ["dense", "factored"])
@@ -43,17 +44,17 @@ def test_a_preloaded_core_recalls_from_power_up(graymem, engine):
     ImageMemory.learn(generate(3, (6, 5)), engine=engine).save("m.gmem")
     graymem("export", "m.gmem", "--lanes", 2, "-o", "faces.v")
     commands = {line[-1] for line in Path("faces_stimulus.hex").read_text().split() if line[0] == "1"}
-    assert commands == {"0", "5", "a"}  # recall, read the state, set the step limit
+    assert commands - {"c"} == {"0", "5", "a"}  # but for NAME: recall, read the state, set the step limit
     assert "PASS" in simulate("iverilog", "faces")
 
 
 def test_a_keyword_will_do_as_a_name(graymem):
-    graymem("export", "--size", "3x3", "--images", 2, "-o", "design.v")
+    graymem("export", "--size", "3x3", "--images", 2, "--judge", "host", "-o", "design.v")
     assert "PASS" in simulate("iverilog", "design")
 
 
 def test_the_testbench_finds_a_wrong_pixel_and_an_x(graymem):
-    graymem("export", "--size", "3x3", "--images", 2)
+    graymem("export", "--size", "3x3", "--images", 2, "--judge", "host")
     vectors, core = Path("graymem_core_expected.hex"), Path("graymem_core.v")
     good = vectors.read_text()
     lines = good.split()

@@ -8,6 +8,7 @@ import pytest
 from conformance import check_answer, check_learning, load
 
 from graymem import ImageMemory, MemoryConfig, damage, generate, samples
+from graymem.boards.presets import PRESETS
 from graymem.designs import exportable
 from graymem.hw.memory import requests
 from graymem.hw.memory.commands import Op
