@@ -14,7 +14,7 @@ from .model.errors import GraymemError, check_range
 from .model.plasma import generate
 
 CAMERA_SIGMA = 0.4
-_MOST_PIXELS = 1000  # of a shift or a blur
+_MOST = 1000  # of a shift, a blur or a change of light
 
 
 def gaussian(images: ArrayLike, sigma: float, levels: int = 16, *, seed: Seed = 0, truncate: bool = False) -> Levels:
@@ -84,7 +84,7 @@ def relight(
     With `falloff`, the light also falls to that share from the left edge to the right.
     """
     for name, value in (("gain", gain), ("gamma", gamma), ("falloff", falloff), ("the size of offset", abs(offset))):
-        _check_size(name, value)
+        _check_size(name, value, _MOST)
     pixels = to_pixels(_checked(images, levels), levels)
     light = gain * np.linspace(1, falloff, pixels.shape[-1])
     return _rounded(255 * (pixels / 255) ** gamma * light + offset, levels)
@@ -92,7 +92,7 @@ def relight(
 
 def blur(images: ArrayLike, radius: float, levels: int = 16) -> Levels:
     """A Gaussian blur, whose standard deviation is `radius` pixels."""
-    _check_size("the blur", radius, _MOST_PIXELS)
+    _check_size("the blur", radius, _MOST)
     return _each(images, levels, lambda picture: picture.filter(ImageFilter.GaussianBlur(radius)))
 
 
@@ -109,7 +109,7 @@ def jpeg(images: ArrayLike, quality: int, levels: int = 16) -> Levels:
 
 def shift(images: ArrayLike, pixels: int, levels: int = 16, *, seed: Seed = 0) -> Levels:
     """Move by `pixels` along a row, a column or both. A mirror image fills in what comes into view."""
-    check_range("the shift", pixels, 0, _MOST_PIXELS)
+    check_range("the shift", pixels, 0, _MOST)
     ways, rng = [(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y], generator(seed)
     return _each(images, levels, lambda picture: moved(picture, *(pixels * way for way in ways[rng.integers(8)])))
 

@@ -33,7 +33,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_output(parser, "OUT", "the picture, or the folder, to write", required=True)
     parser.add_argument("--size", type=size, metavar="WxH", help="scale first; give the memory's size")
     parser.add_argument("--levels", type=int, default=16, metavar="L")
-    parser.add_argument("--noise", "--sigma", type=float, metavar="σ", help="in sixteenths of full scale (default 1.7)")
+    parser.add_argument(
+        "--noise", "--sigma", type=float, metavar="σ", help="in sixteenths of full scale (1.7 if no damage is named)"
+    )
     parser.add_argument("--truncate", action="store_true", help="cut the noise toward zero in place of rounding it")
     parser.add_argument("--salt-and-pepper", type=float, metavar="SHARE", help="such as 0.3")
     parser.add_argument("--black-out", type=float, metavar="SHARE", help="one rectangle of this share of the area")

@@ -27,6 +27,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    if is_one_archive(arguments.images) and arguments.images[0].is_file():
+        refuse_options(arguments, ["classes"], "a memory file")
     labels = labelled_images(arguments)
     paths = list(labels)
     if arguments.output:
