@@ -21,6 +21,7 @@ from .views import Views
 _NOISES = [f"noise, sigma {sigma}" for sigma in (1.7, 3.4, 5)]
 _SMALL = ["camera", "half black", "noise, sigma 3.4", "50% salt and pepper", "50% zeroed at random"]
 _NETWORK_BEARS = [*_NOISES[:2], "30% salt and pepper", "25% blacked out", "50% missing, masked"]
+_CLOSE_CALLS = {(32, 50): ["camera", "JPEG quality 10", "30% covered by a picture"], (50, 25): ["camera"]}
 _EVERY_DAMAGE = [*DAMAGES.values(), *map(noise, (0.5, 8, 12, 30))]
 
 
@@ -38,6 +39,9 @@ def run(folder: Path, seed: int, quick: bool) -> Tables:
         title = f"{count} photographs of {side}x{side}, {levels} levels"
         bar_chart(folder / f"recall-{count}-{levels}.png", rows, "damage", CHARTED, title)
         yield f"Recall, %: {title} ({repeats} sets)", rows
+
+    repeats = 1 if quick else 100
+    yield f"The closest calls again, %: {repeats} further sets", _close_calls(5000 + 100 * seed, repeats)
 
     photographs = [Views(32, 50, 100 * seed + number).memory for number in range(sets)]
     hard = {name: ImageMemory.learn(images) for name, images in hard_sets((11,) if quick else (11, 50, 200)).items()}
@@ -62,6 +66,19 @@ def hard_sets(sides: tuple[int, ...]) -> dict[str, Levels]:
         )
         sets[f"video frames, {side}x{side}"] = samples.video_frames(16, size)
     return sets
+
+
+def _close_calls(first_seed: int, sets: int) -> Rows:
+    """A few sets can be lucky by a point or two, and the first few were looked at while the bars were set."""
+    rows = []
+    for (count, side), names in _CLOSE_CALLS.items():
+        views = (Views(count, side, first_seed + number) for number in range(sets))
+        scores = [{name: one.score(name) for name in names} for one in views]
+        rows += [
+            {"images": f"{count} of {side}x{side}", "damage": name, **mean_of(one[name] for one in scores)}
+            for name in names
+        ]
+    return rows
 
 
 def _starts(name: str, memories: list[ImageMemory], sigma: float, rng: np.random.Generator) -> dict[str, Any]:

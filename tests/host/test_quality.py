@@ -11,7 +11,8 @@ from graymem.reproduce import verdicts
 from graymem.reproduce.scenes import DOCUMENTS, OVERLAYS
 from graymem.reproduce.views import Views
 
-LIGHT = ["gain halved", "gamma 0.5", "gamma 2", "light falling to 40%", "blur of 1 pixel", "shifted 2 pixels"]
+LIGHT = ["gain halved", "40 of 255 added", "gamma 0.5", "gamma 2", "light falling to 40%"]
+LENS = ["camera", "blur of 1 pixel", "JPEG quality 10", "shifted 2 pixels"]
 COVERS = ["30% covered by a picture", "40% covered in white", "25% blacked out", "half black"]
 SPECKS = ["30% salt and pepper", "50% zeroed at random", "50% missing, masked"]
 
@@ -29,9 +30,8 @@ def check(figures, least):
 @pytest.mark.parametrize(
     ("name", "levels", "least"),
     [
-        *((name, 16, 98) for name in LIGHT + COVERS),
+        *((name, 16, 98) for name in LIGHT + LENS + COVERS),
         *((name, 16, 99) for name in SPECKS),
-        *((name, 16, 95) for name in ("camera", "40 of 255 added", "JPEG quality 10")),
         *((f"noise, sigma {sigma}", levels, least) for sigma, least in ((1.7, 99), (3.4, 96)) for levels in (16, 256)),
     ],
 )
@@ -45,7 +45,7 @@ def test_32_photographs(name, levels, least):
 @pytest.mark.parametrize(
     ("count", "name", "least"),
     [
-        (50, "camera", 90), (50, "half black", 95), (300, "camera", 75), (300, "half black", 95),
+        (50, "camera", 94), (50, "half black", 95), (300, "camera", 80), (300, "half black", 95),
         (300, "noise, sigma 3.4", 90), (300, "50% salt and pepper", 90),
     ],
 )  # fmt: skip
