@@ -67,7 +67,7 @@ def test_the_testbench_finds_a_wrong_pixel_and_an_x(graymem):
 
 
 def test_the_testbench_finds_a_miswired_abort(graymem):
-    graymem("export", "--size", "3x3", "--images", 2)
+    graymem("export", "--size", "3x3", "--images", 2, "--judge", "host")
     bench = Path("graymem_core_tb.v")
     good = bench.read_text()
     for right, wrong, complaint in [
