@@ -119,8 +119,9 @@ class MemoryConfig(Network):
     each plane. In a cycle, each applies one weak constraint to `learn_words` × `lanes` margins, or with
     `learn_pairs` two: one of an even image and one of an odd. With `recall_only` it has none, and cannot store.
 
-    A factored engine has `evidence` unless told not to, which searches shifts of up to `shift_range` pixels. `compact`
-    evidence takes the least logic, and the most cycles.
+    A factored engine has `evidence` unless told not to, which searches shifts of up to `shift_range` pixels. It scores
+    the edges of `edge_lanes` images at once, by default `lanes`. `compact` evidence takes the least logic, and the most
+    cycles.
     """
 
     kind: ClassVar[str] = "memory"
@@ -136,6 +137,7 @@ class MemoryConfig(Network):
     evidence: bool = True
     compact: bool = False
     shift_range: int = SHIFT_RANGE
+    edge_lanes: int = 0
 
     def __post_init__(self) -> None:
         check_range("capacity", self.capacity, 1, MAX_IMAGES)
@@ -157,6 +159,11 @@ class MemoryConfig(Network):
             raise GraymemError("only coupled planes, which have one Gram matrix, can share a learner")
         if self.learn_pairs and (self.dense or not 1 < self.capacity == self.lanes):
             raise GraymemError("learn_pairs needs the factored engine, with a lane for each of two or more images")
+        check_range("edge_lanes", self.edge_lanes, 0, 1 if self.compact else self.lanes)
+        if self.edge_lanes not in (0, self.lanes) and (self.lanes % self.edge_lanes or self.edge_lanes.bit_count() > 1):
+            raise GraymemError(
+                f"edge_lanes must be lanes, or a power of two that divides it; {self.edge_lanes} is neither"
+            )
         if self.dense and self.recall_only:
             raise GraymemError("only the factored engine can leave its learner out")
         if self.dense and self.coupled:

@@ -41,7 +41,8 @@ class Reader(wiring.Component):
         m, binary, layout = Module(), self._binary, self.instruction.shape()
         m.submodules.rom = rom = DualPortRam(depth=len(binary.words), width=layout.size, init=binary.words)
         m.submodules.ram = ram = DualPortRam(depth=len(binary.contents), width=binary.word_bits, init=binary.contents)
-        place, live = Signal(range(len(binary.words))), Signal(1 + READ_AHEAD)
+        place = Signal(range(len(binary.words)))
+        live = Signal(1 + READ_AHEAD)
         with m.If(self.advance):
             m.d.sync += place.eq(Mux(self.jump, self.address, place + 1)), live.eq(Mux(self.jump, 0, Cat(1, live)))
 
@@ -82,9 +83,11 @@ class Calculator(wiring.Component):
         m, binary = Module(), self._binary
         m.submodules.reader = reader = Reader(binary)
         accumulator = Signal(signed(binary.accumulator_bits), reset_less=True)
-        operand, address = (Signal.like(port, reset_less=True) for port in (reader.operand, reader.address))
-        plain, jumps = Signal(len(Plain)), Signal(3)  # the acting instruction: a bit for each `Plain`, and its `When`
-        busy, word = Signal(init=1), reader.instruction
+        operand = Signal.like(reader.operand, reset_less=True)
+        address = Signal.like(reader.address, reset_less=True)
+        plain = Signal(len(Plain))  # the acting instruction, with a bit for each `Plain`
+        jumps = Signal(3)  # and its `When`
+        busy, word = Signal(init=1, name="busy"), reader.instruction
         with m.If(~busy):
             m.d.sync += operand.eq(reader.operand), address.eq(Cat(word.address, word.port, word.indexed))
             m.d.sync += plain.eq(Mux(reader.valid & (word.group == Group.PLAIN), 1 << word.variant, 0))

@@ -57,7 +57,8 @@ def keep_settings(m: Module, config: MemoryConfig, control: Any, outcome: Value,
     margin = Signal(config.margin_bits, init=min(first_margin, (1 << config.margin_bits) - 1))
     iteration_limit = Signal(16, init=ITERATION_LIMIT)
     step_limit = Signal(16, init=STEP_LIMIT)
-    threshold, has_threshold = Signal.like(settings.threshold), Signal(name="has_threshold")
+    threshold = Signal.like(settings.threshold)
+    has_threshold = Signal()
     # The table is part rewritten. Neither an abort nor a reset lowers this before the images are withdrawn.
     torn = Signal(reset_less=True)
     with m.If(control.idle | (control.done & (control.run.LEARN | control.run.WRITE_WEIGHTS))):

@@ -30,6 +30,7 @@ COMPACT = replace(WIDE, lanes=2, compact=True, shift_range=1)
 MEDIUM = [
     pytest.param(WIDE, id="a lane for each image"),
     pytest.param(replace(WIDE, planes=8, capacity=7, lanes=3, shift_range=3), id="groups", marks=pytest.mark.slow),
+    pytest.param(replace(WIDE, capacity=7, lanes=4, edge_lanes=2), id="edge lanes", marks=pytest.mark.slow),
     pytest.param(COMPACT, id="compact", marks=pytest.mark.slow),
 ]
 

@@ -51,6 +51,7 @@ class MemoryJob(Job[MemoryConfig]):
     evidence: bool | None = None
     compact: bool | None = None
     shift_range: int | None = None
+    edge_lanes: int | None = None
     stored: Stored | None = None
     any_engine: bool = False
 
@@ -71,7 +72,7 @@ class MemoryJob(Job[MemoryConfig]):
             "learn_pairs",
             "recall_only",
         )
-        options += ("evidence", "compact", "shift_range")
+        options += ("evidence", "compact", "shift_range", "edge_lanes")
         return asdict(self.shape.network) | {
             name: value for name in options if (value := getattr(self, name)) is not None
         }

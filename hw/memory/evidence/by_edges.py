@@ -136,7 +136,7 @@ def _against_rivals(script: Script, search: Search, tallies: dict[str, Term]) ->
     lift, ahead = script.let(halves * pixels - score * edges), script.let(script.counts[0] - pixels)
     elsewhere = script.variable(0, search.merit.high, 0)
 
-    one_pass = edge_lanes(config) >= config.capacity and not config.compact  # and the tallies' was that one
+    one_pass = edge_lanes(config) >= config.capacity > 1  # and the tallies' was that one
     with script.each_image(None if one_pass else Scan.ALIGNED, edge_lanes(config)), script.when(script.is_rival):
         with script.when(~search.poses.here.equals(search.pose)):
             script.set(elsewhere, larger(elsewhere, search.merits.here))

@@ -82,7 +82,7 @@ class EdgeStreams(wiring.Component):
             ("ours", pixel.probe, ours_known, ours_frame, self.ours),
             ("theirs", pixel.leader, Mux(aligned, Cat(ours_known), Cat(frame)), frame, self.theirs),
         ]
-        for lane, levels in enumerate([pixel.picked] if config.compact else pixel.lanes):
+        for lane, levels in enumerate(pixel.scored):
             edges = Signal(MARKED_EDGES, name=f"lane{lane}")
             m.d.comb += self.stored[lane].eq(edges.all)
             pictures.append((f"lane{lane}", levels, frame, frame, edges))

@@ -1,5 +1,7 @@
 """What the parts of the evidence stage, and its program, agree on."""
 
+from typing import Any
+
 from amaranth.lib import data
 
 from ....model.config import MemoryConfig
@@ -60,7 +62,7 @@ def longest_lag(config: MemoryConfig) -> int:
 
 def edge_lanes(config: MemoryConfig) -> int:
     """The stored images whose edges one pass scores."""
-    return 1 if config.compact else config.lanes
+    return 1 if config.compact else config.edge_lanes or config.lanes
 
 
 def score_count(config: MemoryConfig) -> int:
@@ -75,7 +77,16 @@ def key_layout(config: MemoryConfig) -> data.StructLayout:
 
 
 def pixel_layout(config: MemoryConfig) -> data.StructLayout:
-    """One place of a pass. `picked` is the image in the chosen lane, and `inside` is the stored images' frame."""
+    """One place of a pass. `picked` is the image in the chosen lane, and `scored` those of its `edge_lanes`.
+
+    `inside` is the stored images' frame.
+    """
     level = config.planes
-    levels = {"probe": level, "leader": level, "picked": level, "lanes": data.ArrayLayout(level, config.lanes)}
+    levels: dict[str, Any] = {
+        "probe": level,
+        "leader": level,
+        "picked": level,
+        "lanes": data.ArrayLayout(level, config.lanes),
+    }
+    levels["scored"] = data.ArrayLayout(level, edge_lanes(config))
     return data.StructLayout(levels | {"inside": 1, "probe_inside": 1, "known": 1})

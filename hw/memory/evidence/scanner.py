@@ -11,7 +11,7 @@ from ...lib.stage import Stage, select_latency, tree_select
 from ..factored.layouts import word_layout
 from ..gray import gray_decode
 from ..interfaces import table_port
-from .layouts import WINDOW_ROWS, Scan, longest_lag, pixel_layout, stride
+from .layouts import WINDOW_ROWS, Scan, edge_lanes, longest_lag, pixel_layout, stride
 
 _PIPELINE = 24  # cycles from a pixel's read until it is counted everywhere, apart from the rows that follow it
 _TAKING_TAIL = 8  # the same for its distance alone
@@ -109,6 +109,7 @@ class Scanner(wiring.Component):
         m.d.comb += self.pixel.probe.eq(picked.item[:-1]), self.pixel.known.eq(picked.probe_inside & ~picked.item[-1])
         m.d.comb += self.pixel.inside.eq(picked.inside), self.pixel.probe_inside.eq(picked.probe_inside)
         m.d.comb += self.pixel.picked.eq(picked.picked), self.pixel.lanes.eq(Cat(picked.lanes))
+        m.d.comb += self.pixel.scored.eq(picked.scored)
         if config.groups > 1:
             self._keep_leader(m, picked, started.rasters)
         else:
@@ -133,6 +134,13 @@ class Scanner(wiring.Component):
         decoded = arrived.then("decoded", 0 if config.compact else 1)
         picked = decoded.then("picked", select_latency(config.lanes))
         picked.put(picked=tree_select(decoded, decoded.lanes, self.lane))
+        if (count := edge_lanes(config)) in (1, config.lanes):
+            picked.put(scored=picked.picked if count == 1 else Cat(picked.lanes))
+        else:
+            parts = [Cat(decoded.lanes[first : first + count]) for first in range(0, config.lanes, count)]
+            parted = decoded.then("parted", select_latency(len(parts)))
+            parted.put(part=tree_select(decoded, parts, self.lane[count.bit_length() - 1 :]))
+            picked.put(scored=parted.until(picked).part)
         return picked if config.groups > 1 else picked.put(leader=tree_select(decoded, decoded.lanes, self.leader_lane))
 
     def _keep_leader(self, m: Module, picked: Stage, start: Value) -> None:

@@ -48,13 +48,15 @@ class Script(Program):
         for port, lag in zip(self._lags, (cycles, 0 - cycles), strict=True):
             self.set(port, larger(lag, 0))
 
-    def point_at(self, image: Term) -> None:
-        """Choose the image's group and lane, and index it."""
-        lanes = self.config.lanes
+    def point_at(self, image: Term) -> Term:
+        """Choose the image's group and lane, and index it. Gives the group's first image."""
+        lanes, first = self.config.lanes, term(0)
         if self.config.groups > 1:
             self.set(self._group, group := self.let(image // lanes))
-        self.set(self._lane, image - group * lanes if self.config.groups > 1 else image)
+            first = group * lanes
+        self.set(self._lane, image - first)
         self.index(image)
+        return first
 
     def lead_with(self, image: Term) -> None:
         self.point_at(image)
@@ -76,18 +78,20 @@ class Script(Program):
 
     @contextmanager
     def each_image(self, scan: Scan | None, lanes: int) -> Iterator[Term]:
-        """Each image in use, after a pass that serves `lanes` of them."""
+        """Each image in use, after a pass that serves `lanes` of them. With no `scan`, the last one served all."""
         with self.each(0, self.images, step=lanes, most=-(-self.config.capacity // lanes)) as first:
+            in_lane_0 = term(0)
             if scan is not None:
-                self.point_at(first)
+                in_lane_0 = self.point_at(first)
                 self.scan(scan)
-            with self.each(
-                first, self.let(smaller(self.images, first + lanes)) if lanes > 1 else 0, most=lanes
-            ) as image:
-                if lanes > 1:
-                    self.set(self._lane, image - first)
-                    self.index(image)
-                    self.wait()
+            if lanes == 1:
+                yield first
+                return
+            in_lane_0, end = self.let(in_lane_0), self.let(smaller(self.images, first + lanes))
+            with self.each(first, end, most=lanes) as image:
+                self.set(self._lane, image - in_lane_0)
+                self.index(image)
+                self.wait()
                 yield image
 
     def tally(self, names: Collection[str], scan: Scan, *, counted: bool = False) -> dict[str, Term]:
