@@ -15,7 +15,7 @@ class Ram(NamedTuple):
 
 
 class Usage(NamedTuple):
-    """`cells` is an estimate, and a calculator's program may be given a block RAM too many. The rest are exact."""
+    """`cells` is an estimate; the rest are exact."""
 
     cells: int
     block_rams: int

@@ -4,7 +4,7 @@ import bisect
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from ..model.errors import GraymemError
 from .catalog import Board, all_boards, board_named
@@ -52,31 +52,34 @@ def best_design(board: Board, job: Job[Config]) -> Design[Config] | None:
 def most_images(board: Board, job: Job[Any]) -> int:
     """That the board holds of the job's kind, whatever its count."""
     counts = range(1, kind_of(job).most_images(job) + 1)
-    for wanted in kind_of(job).preferences(job):
-        if most := bisect.bisect(counts, False, key=lambda count: not best_design(board, replace(wanted, count=count))):
-            return most
-    return 0
+    wanted = _affordable(board, job)
+    return bisect.bisect(counts, False, key=lambda count: not best_design(board, replace(wanted, count=count)))
 
 
 def largest(board: Board, job: AnyJob) -> AnyJob | None:
     """`job`, with its images shrunk as little as will fit."""
     kind = kind_of(job)
     sides = kind.sides(job)
-    for wanted in kind.preferences(job):
-        fitting = bisect.bisect(sides, False, key=lambda side: not best_design(board, kind.resized(wanted, side)))
-        if fitting and kind.most_images(shrunk := kind.resized(job, sides[fitting - 1])) >= job.count:
-            return cast(AnyJob, shrunk)
-    return None
+    wanted = _affordable(board, job)
+    fitting = bisect.bisect(sides, False, key=lambda side: not best_design(board, kind.resized(wanted, side)))
+    shrunk: AnyJob | None = kind.resized(job, sides[fitting - 1]) if fitting else None
+    return shrunk if shrunk and kind.most_images(shrunk) >= job.count else None
 
 
-def shortfalls(design: Design[Config]) -> list[str]:
+def _affordable(board: Board, job: Job[Any]) -> Job[Any]:
+    """The first of the kind's preferences with which the board still does a modest job."""
+    *dearer, last = (kind := kind_of(job)).preferences(job)
+    return next((wanted for wanted in dearer if best_design(board, kind.modest(wanted))), last)
+
+
+def shortfalls(design: Design[Config], *, rough: bool = False) -> list[str]:
     """What the chip has too little of."""
-    return [f"{need:,} {name} of {have:,}" for name, (need, have) in _demands(design).items() if need > have]
+    return [f"{need:,} {name} of {have:,}" for name, (need, have) in _demands(design, rough).items() if need > have]
 
 
-def _demands(design: Design[Config]) -> dict[str, tuple[int, int]]:
+def _demands(design: Design[Config], rough: bool) -> dict[str, tuple[int, int]]:
     """What it needs, and what the chip has. Presets have been routed, and need no estimate of their logic."""
-    chip, used = design.board.chip, usage(design)
+    chip, used = design.board.chip, usage(design, rough=rough)
     routed = any((preset.board.chip, preset.config) == (chip, design.config) for preset in PRESETS.values())
     usable = min(int(chip.cells * _USABLE_CELLS[chip.family] * design.kind.packing(design.config)), _ROUTABLE_CELLS)
     return {
@@ -87,7 +90,7 @@ def _demands(design: Design[Config]) -> dict[str, tuple[int, int]]:
 
 
 def _fullness(design: Design[Config]) -> float:
-    return max(need / have for need, have in _demands(design).values() if have)
+    return max(need / have for need, have in _demands(design, rough=True).values() if have)
 
 
 def _candidates(job: Job[Config], ram_bits: float) -> Iterator[Config]:
@@ -100,7 +103,8 @@ def _on(board: Board, configs: Iterable[Config]) -> Iterator[Design[Config]]:
 
 
 def _first_to_fit(board: Board, configs: Iterable[Config]) -> Design[Config] | None:
-    return next((design for design in _on(board, configs) if not shortfalls(design)), None)
+    likely = (design for design in _on(board, configs) if not shortfalls(design, rough=True))
+    return next((design for design in likely if not shortfalls(design)), None)
 
 
 def _presets(board: Board, job: Job[Config]) -> Iterator[Design[Config]]:

@@ -6,7 +6,8 @@ from .kinds.kind import Config
 from .mapping import Ram, Usage, map_ram, total
 
 
-def usage(design: Design[Config]) -> Usage:
+def usage(design: Design[Config], *, rough: bool = False) -> Usage:
     chip = design.board.chip
     queues = [map_ram(Ram(depth, 8), chip) for depth in (design.receive_bytes, TRANSMIT_BYTES)]
-    return total([design.kind.usage(design.config, chip), *queues])
+    core = design.kind.rough_usage if rough else design.kind.usage
+    return total([core(design.config, chip), *queues])

@@ -77,9 +77,17 @@ class Kind(ABC, Generic[Config, KindsJob]):
     def most_images(self, job: KindsJob) -> int:
         """That it is worth planning for."""
 
+    def rough_usage(self, config: Config, chip: Chip) -> Usage:
+        """No more than `usage`, and quick enough to sift hundreds of candidates with."""
+        return self.usage(config, chip)
+
     def preferences(self, job: KindsJob) -> list[KindsJob]:
         """The job as it is best done, and then with what may be given up where a chip has no room for it."""
         return [job]
+
+    def modest(self, job: KindsJob) -> KindsJob:
+        """The job at the least size for which a preference is worth its room."""
+        return job
 
     def candidates(self, job: KindsJob, ram_bits: float) -> Iterable[Config]:
         """What the planner may try, best first. Those that need more than `ram_bits` may be left out."""

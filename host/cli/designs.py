@@ -13,7 +13,7 @@ from .common import given, refuse_options
 from .learning import ENGINE_OPTIONS, NETWORK_OPTIONS, add_network, job_options
 
 LEARNER_OPTIONS = ("learn_words", "learners", "learn_pairs")
-GATEWARE_OPTIONS = ("lanes", "recall_only", "shift_range", "compact", *LEARNER_OPTIONS)
+GATEWARE_OPTIONS = ("lanes", "recall_only", "shift_range", "compact", "edge_lanes", *LEARNER_OPTIONS)
 CORE_OPTIONS = (*NETWORK_OPTIONS, *ENGINE_OPTIONS, *GATEWARE_OPTIONS, "judge")
 
 
@@ -33,6 +33,7 @@ def add_gateware(parser: ArgumentParser) -> None:
         "--judge", choices=["gateware", "host"], help="where the evidence is weighed (default: gateware, if it fits)"
     )
     parser.add_argument("--compact", action="store_true", help="weigh it with the least logic, and the most cycles")
+    parser.add_argument("--edge-lanes", type=int, metavar="N", help="images whose edges it scores at once")
     parser.add_argument("--shift-range", type=int, metavar="N", help=f"that it searches (default {SHIFT_RANGE})")
 
 
@@ -40,7 +41,7 @@ def gateware_options(arguments: Namespace) -> dict[str, Any]:
     """Fields of a `MemoryJob`."""
     options = given(arguments, GATEWARE_OPTIONS)
     if arguments.judge == "host" or arguments.engine == "dense":
-        for name in given(arguments, ("compact", "shift_range")):
+        for name in given(arguments, ("compact", "shift_range", "edge_lanes")):
             raise GraymemError(f"--{name.replace('_', '-')} is for a core with evidence, and this one has none")
     return options | ({"evidence": arguments.judge == "gateware"} if arguments.judge else {})
 

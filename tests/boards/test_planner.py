@@ -42,12 +42,9 @@ class Census:
 def test_the_planner_knows_every_ram_in_the_core(config):
     census = Census()
     Fragment.get(MemoryCore(config), census)
-    for guess in calculator_rams(config):
-        ram = next(
-            ram for ram in census.rams if 0.6 * guess.depth <= ram.depth <= guess.depth and ram.width <= guess.width
-        )
-        census.rams.remove(ram)
-    assert sorted(census.rams) == sorted(memory_rams(config))
+    assert sorted(census.rams) == sorted(memory_rams(config) + calculator_rams(config))
+    for rough, exact in zip(calculator_rams(config, rough=True), calculator_rams(config), strict=True):
+        assert rough.depth <= exact.depth and rough.width <= exact.width
 
 
 @settings(max_examples=25)

@@ -131,7 +131,9 @@ def test_an_abort_or_a_reset_leaves_nothing_behind_and_stalls_change_no_count():
 def pinned(figures):
     """A rule that only these very figures meet. Gateware has no bar under 1, and a figure shows at most CLEAR."""
     bars = [Bar(name, value) for name, value in figures.items() if value > 0]
-    return Rule("", [bars + [Bar(name, most=max(value, 0)) for name, value in figures.items() if value < CLEAR]])
+    return Rule(
+        "a figure differs", [bars + [Bar(name, most=max(value, 0)) for name, value in figures.items() if value < CLEAR]]
+    )
 
 
 @pytest.mark.slow
@@ -153,7 +155,7 @@ def test_every_figure_is_the_models(config, stage, monkeypatch, request):
     monkeypatch.setattr(stage, "RULES", (pinned(figures),))
     monkeypatch.setattr(by_levels, "SUPPORT", by_levels.RULES)
     if stage is by_levels:
-        monkeypatch.setattr(by_edges, "RULES", (Rule("", []),))
+        monkeypatch.setattr(by_edges, "RULES", (Rule("never", []),))
     evidence_program.cache_clear()
     request.addfinalizer(evidence_program.cache_clear)
     with Simulator(MemoryCore(config)) as device:
@@ -164,7 +166,7 @@ def test_every_figure_is_the_models(config, stage, monkeypatch, request):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("preset", "usual_us", "worst_us"), [("icebreaker-recall", 2_000, 15_000), ("ulx3s", 100, 1_000)]
+    ("preset", "usual_us", "worst_us"), [("icebreaker-recall", 2_000, 15_000), ("ulx3s", 100, 1_800)]
 )
 @pytest.mark.filterwarnings("ignore::amaranth.hdl.UnusedElaboratable")  # a cached core is not elaborated
 def test_a_full_preset_on_photographs(preset, usual_us, worst_us):
@@ -182,6 +184,11 @@ def test_a_full_preset_on_photographs(preset, usual_us, worst_us):
     assert np.median(usual) <= usual_us * clock
     assert np.median(usual) == pytest.approx(usual_naming_cycles(config), rel=0.05)
     assert 0.75 * worst_naming_cycles(config) <= longest <= worst_naming_cycles(config) <= worst_us * clock
+
+
+def test_an_edge_lane_for_each_image_brings_the_ulx3s_core_under_a_millisecond():
+    design = PRESETS["ulx3s"]
+    assert worst_naming_cycles(replace(design.config, edge_lanes=0)) <= 1_000 * design.clock_mhz
 
 
 def test_a_preloaded_core_knows_its_classes():

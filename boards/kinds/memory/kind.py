@@ -88,6 +88,9 @@ class MemoryKind(Kind[MemoryConfig, MemoryJob]):
     def usage(self, config: MemoryConfig, chip: Chip) -> Usage:
         return memory_usage(config, chip)
 
+    def rough_usage(self, config: MemoryConfig, chip: Chip) -> Usage:
+        return memory_usage(config, chip, rough=True)
+
     def cycles(self, config: MemoryConfig) -> int:
         return recall_cycles(config, TYPICAL_STEPS) + (usual_naming_cycles(config) if config.evidence else 0)
 
@@ -107,10 +110,14 @@ class MemoryKind(Kind[MemoryConfig, MemoryJob]):
             return [job]
         return [replace(job, evidence=True), *[replace(job, evidence=False)] * (not job.compact)]
 
+    def modest(self, job: MemoryJob) -> MemoryJob:
+        return replace(job, shape=replace(job.shape, width=16, height=16), count=16, stored=None)
+
     def candidates(self, job: MemoryJob, ram_bits: float) -> Iterator[MemoryConfig]:
-        """From the most lanes to the fewest, with the least that learning can do with; then with compact evidence."""
+        """From the most lanes to the fewest, with the least that learning can do with; then with less evidence."""
         yield from self._by_lanes(job, ram_bits)
-        if job.evidence and job.compact is None:
+        if job.evidence and job.compact is None and job.edge_lanes is None:
+            yield from self._by_lanes(replace(job, edge_lanes=1), ram_bits)
             yield from self._by_lanes(replace(job, compact=True), ram_bits)
 
     def _by_lanes(self, job: MemoryJob, ram_bits: float) -> Iterator[MemoryConfig]:
@@ -122,6 +129,8 @@ class MemoryKind(Kind[MemoryConfig, MemoryJob]):
         ):
             row = network.pixels if job.dense else capacity
             for lanes in sorted({_even_lanes(row, most) for most in range(1, _MOST_LANES + 1)}, reverse=True):
+                if not job.lanes and lanes % (job.edge_lanes or 1):
+                    continue
                 chosen: dict[str, Any] = {
                     "weight_bits": bits,
                     "lanes": lanes,

@@ -1,6 +1,8 @@
 """What an image memory takes of a chip."""
 
-from ....hw.memory.evidence.layouts import edge_lanes, key_layout, reach, score_count, stride
+from ....hw.calculator.instructions import instruction_layout
+from ....hw.memory.evidence.decision import evidence_program
+from ....hw.memory.evidence.layouts import edge_lanes, score_count, stride
 from ....hw.memory.factored.counters import tally_layout
 from ....hw.memory.factored.margins import accumulator_bits, blocks, gram_bits
 from ....hw.memory.factored.sweep import update_latency
@@ -42,14 +44,18 @@ def memory_rams(config: MemoryConfig) -> list[Ram]:
     return rams + learner * learners + [ring for ring in rings if ring.depth > 2]
 
 
-def calculator_rams(config: MemoryConfig) -> list[Ram]:
-    """The evidence's program and its numbers, a little too large. Writing each candidate's would take too long."""
-    slots, bits = config.groups * config.lanes, config.pixels.bit_length()
-    instructions = 1560 + 150 * (config.groups > 1) + 13 * config.lanes + 45 * max(0, reach(config) - 2)
-    numbers = 200 + 8 * reach(config) + slots + 2 * config.capacity
-    address_bits = (max(numbers, config.lanes + 64, instructions // 4) - 1).bit_length()
-    width = max(2 * bits + max(12 + 3 * (bits > 10), 2 * config.planes + 2), key_layout(config).size + 2, 26)
-    return [Ram(instructions, address_bits + 7), Ram(numbers, width)] * config.evidence
+def calculator_rams(config: MemoryConfig, *, rough: bool = False) -> list[Ram]:
+    """The evidence's program and its numbers. `rough` gives the least that they can be, without writing the program."""
+    if not config.evidence:
+        return []
+    if rough:
+        return [
+            Ram(1100 + 200 * (config.groups > 1), 16),
+            Ram(100 + 3 * config.capacity, 2 * config.pixels.bit_length()),
+        ]
+    binary = evidence_program(config)
+    instruction = instruction_layout(binary.address_bits)
+    return [Ram(len(binary.words), instruction.size), Ram(len(binary.contents), binary.word_bits)]
 
 
 def _learners(config: MemoryConfig) -> int:
@@ -88,19 +94,21 @@ def _factored_parts(config: MemoryConfig, soft_bits: int) -> dict[str, _Part]:
             3.1,
             3.4,
         ),
-        "storing and reading back": (-config.recall_only, 0, 0),
+        "storing and reading back": (-config.recall_only, 540, 280),
     }
 
 
 def _evidence_parts(config: MemoryConfig) -> dict[str, _Part]:
     bits, finders = config.pixels.bit_length(), 2 + edge_lanes(config)
     return {
-        "calculator and scanner": (bits, 100, 100),
+        "calculator and scanner": (1, 540, 470),
+        "their widths": (bits, 35, 35),
         "edges": (finders * (config.planes + 2), 20, 20),
         "distances": (config.lanes * (bits + 3 * config.planes), 2, 2),
         "scores": (edge_lanes(config) * score_count(config) * (bits + 8), 1.4, 1.4),
         "one tally": (config.compact, 330, 330),
-        "every tally": (bits * (not config.compact), 130, 130),
+        "every tally": (not config.compact, 460, 900),
+        "and its width": (bits * (not config.compact), 105, 95),
     }
 
 
@@ -108,7 +116,7 @@ def _factors(config: MemoryConfig) -> tuple[int, int]:
     return (config.weight_bits, config.state_bits) if config.dense else (config.overlap_bits, config.entry_bits)
 
 
-def memory_usage(config: MemoryConfig, chip: Chip) -> Usage:
+def memory_usage(config: MemoryConfig, chip: Chip, *, rough: bool = False) -> Usage:
     """Synthesis makes all multipliers of one kind, so where the chip has too few, they all go into logic."""
     products, (wide, narrow) = config.planes * config.lanes, _factors(config)
     multipliers = products * multipliers_for(wide, narrow, chip)
@@ -116,5 +124,5 @@ def memory_usage(config: MemoryConfig, chip: Chip) -> Usage:
     parts = (_dense_parts if config.dense else _factored_parts)(config, products * wide * narrow * (not multipliers))
     parts |= _evidence_parts(config) if config.evidence else {}
     cells = int(sum(units * (ice40 if chip.family == "ice40" else ecp5) for units, ice40, ecp5 in parts.values()))
-    rams = memory_rams(config) + calculator_rams(config)
+    rams = memory_rams(config) + calculator_rams(config, rough=rough)
     return total([Usage(cells, 0, 0, multipliers), *(map_ram(ram, chip) for ram in rams)])
