@@ -32,7 +32,8 @@ def settings_layout(config: MemoryConfig) -> data.StructLayout:
     """`argument` is the running command's. `images` is how many are in use, or being learnt."""
     numbers = {"argument": range(max(config.capacity, config.planes) + 1), "images": range(config.capacity + 1)}
     learning = {"proven": 1, "margin": config.margin_bits, "iteration_limit": 16}
-    recall = {"step_limit": 16, "threshold": min(32, config.overlap_bits + config.planes.bit_length())}
+    lead_bits = 1 if config.dense else min(32, config.overlap_bits + config.planes.bit_length())
+    recall = {"step_limit": 16, "threshold": lead_bits}
     return data.StructLayout(numbers | learning | recall | {"has_threshold": 1})
 
 

@@ -12,10 +12,11 @@ from graymem import damage, generate
 from graymem.boards.block_ram import split_depth
 from graymem.boards.presets import PRESETS
 from graymem.hw.memory import requests
-from graymem.hw.memory.commands import RESULT
+from graymem.hw.memory.commands import memory_commands
 from graymem.hw.memory_timing import learning_cycles
 from graymem.hw.recognizer import commands as recognizer
 from graymem.hw.recognizer.requests import request
+from graymem.model.evidence.gallery import Gallery
 from graymem.model.recall import Dynamics, start_states
 from graymem.model.recognizer.coding import encode
 from graymem.model.recognizer.memory import Matrix, best
@@ -29,7 +30,7 @@ def memory_differences(netlist, config, count, *, faulty=False):
     probes = [*damage.gaussian(images[-3:], 1.7), generate(1, config.size, seed=9)[0]]
     job = requests.store(config, images) + requests.learn(count, margin, 200)
     job += [requests.recall(config, probe) for probe in probes]
-    learning, *recalls = netlist.run(job, RESULT.size, faulty=faulty)[-1 - len(probes) :]
+    learning, *recalls = netlist.run(job, memory_commands(config).result.size, faulty=faulty)[-1 - len(probes) :]
 
     result, found = requests.result_of(learning), set()
     # The learner spends a cycle on each count that it adds, so this checks the counters' sum too.
@@ -40,6 +41,10 @@ def memory_differences(netlist, config, count, *, faulty=False):
         (model,) = Dynamics(learnt.weights, config).run(start_states(probe.reshape(1, -1), None, config))
         wanted = (model.pixels.tolist(), model.steps, model.candidate, 0 if config.dense else model.lead)
         if (ours.pixels.tolist(), ours.steps, ours.candidate, ours.lead) != wanted:
+            found.add("recall")
+        finding, borne_out, _ = Gallery(images, config.levels).weigh(probe).decision
+        verdict = (borne_out and model.candidate == finding.leader, finding.leader, finding.shift)
+        if config.evidence and requests.judgement_of(reply)[:3] != verdict:
             found.add("recall")
     return found
 
@@ -64,7 +69,7 @@ def test_the_other_ice40_memories(preset, tmp_path):
 
 def test_a_small_ulx3s_memory(tmp_path):
     """The preset has ten times the cells. This keeps its paired learners and its table in two parts."""
-    config = replace(PRESETS["ulx3s"].config, width=33, height=33, capacity=4, lanes=4)
+    config = replace(PRESETS["ulx3s"].config, width=33, height=33, capacity=4, lanes=4, edge_lanes=2)
     assert split_depth(config.words, config.lanes)
     netlist = Netlist(replace(PRESETS["ulx3s"], config=config), tmp_path)
     assert {"DP16KD", "MULT18X18D", "TRELLIS_DPR16X4"} <= netlist.cells
