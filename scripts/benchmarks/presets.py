@@ -7,9 +7,12 @@ from graymem import ImageMemory, MemoryConfig, Recognizer, damage, generate, sam
 from graymem.boards.build import build
 from graymem.boards.kinds import kind_of
 from graymem.boards.presets import PRESETS
-from graymem.hw.memory_timing import step_cycles
+from graymem.hw.memory import requests
+from graymem.hw.memory.commands import Op as MemoryOp
+from graymem.hw.memory_timing import step_cycles, worst_naming_cycles, worst_recall_cycles
 from graymem.hw.recognizer.commands import Op
 from graymem.hw.recognizer.requests import request
+from graymem.hw.shell.ports import Request
 from graymem.model import tiles
 from graymem.recognizer.trial import Trial
 from graymem.sim import Simulator
@@ -36,12 +39,29 @@ def on_the_cpu(ask, probes):
     return round(np.median([timed(lambda probe=probe: ask(probe), 0.02)[0] for probe in probes]) * 1e6)
 
 
+def images_for(name, config):
+    return tiles.cut(samples.example_3(), config.size) if name == "ulx3s" else generate(config.capacity, config.size)
+
+
+def naming_row(name, design):
+    """NAME on a full memory, at σ = 1.7 and behind a camera."""
+    config, row = design.config, {"preset": name}
+    images = images_for(name, config)
+    table = requests.expected_table(config, ImageMemory.learn(images, preset=name).contents.weights)
+    with Simulator(kind_of(config).core(config), recipe=repr(config)) as core:
+        core.run([*requests.write_weights(config, table), Request(MemoryOp.VOUCH, len(images))])
+        for kind, probes in (("noisy", damage.gaussian(images, 1.7)), ("camera", damage.camera(images[:8]))):
+            row[kind] = int(np.median([reply.cycles for reply in core.run([requests.name(config, p) for p in probes])]))
+    row |= {"worst": worst_naming_cycles(config), "worst_recall": worst_recall_cycles(config)}
+    return row | {f"{kind}_us": round(cycles / design.clock_mhz) for kind, cycles in list(row.items())[1:]}
+
+
 def memory_row(name, design):
     """Recall is one run of the network at σ = 1.7, or at 0.5 with the paper's independent planes."""
     config = design.config
-    images = tiles.cut(samples.example_3(), config.size) if name == "ulx3s" else generate(config.capacity, config.size)
+    images = images_for(name, config)
     probes = damage.gaussian(images, 0.5 if config.dense else 1.7)
-    memory = ImageMemory.learn(images, on="sim", preset=name)
+    memory = ImageMemory.learn(images, on="model" if config.recall_only else "sim", preset=name)
 
     def recall(probe, **where):
         return memory.recall(probe, retry=False, **where)
@@ -50,7 +70,7 @@ def memory_row(name, design):
     return {
         "preset": name,
         "learn_cycles": memory.cycles,
-        "learn_ms": round(memory.cycles / design.clock_mhz / 1e3, 1),
+        "learn_ms": memory.cycles and round(memory.cycles / design.clock_mhz / 1e3, 1),
         "CPU_learn_ms": round(timed(lambda: ImageMemory.learn(images, preset=name))[0] * 1e3, 1),
         "recall_cycles": int(cycles),
         "recall_us": round(cycles / design.clock_mhz),
@@ -81,4 +101,5 @@ def recognizer_row(name, design):
 memories = {name: design for name, design in PRESETS.items() if isinstance(design.config, MemoryConfig)}
 show("Presets, routed", [routed(*preset) for preset in PRESETS.items()])
 show("Memory presets, simulated", [memory_row(*preset) for preset in memories.items()])
+show("Naming, in cycles", [naming_row(name, each) for name, each in memories.items() if each.config.evidence])
 show("Recognizer presets, simulated", [recognizer_row(*item) for item in PRESETS.items() if item[0] not in memories])
