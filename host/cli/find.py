@@ -62,6 +62,7 @@ def report_found(arguments: Namespace, frame: str, found: Found, recognizer: Rec
         "ones": ones,
         "agreement": round(found.agreement, 3),
         "reason": found.reason,
+        "judge": found.judge,
         "evidence": asdict(found.evidence),
         "candidates": [{"index": index, "name": name, "score": score} for index, name, score in found.candidates],
     }
@@ -72,7 +73,7 @@ def report_found(arguments: Namespace, frame: str, found: Found, recognizer: Rec
         details.append(f"shift {found.shift[0]:+},{found.shift[1]:+}, scale {found.scale:.2f}")
     if found.cycles is not None:
         record["cycles"] = found.cycles
-        details.append(f"{found.cycles:,} cycles")
+        details.append(f"{found.cycles:,} cycles, judged by the {found.judge}")
     lines = [f"{frame}: {'match' if matched else 'unknown, nearest to'} {found.name} ({'; '.join(details)})"]
     if len(found.candidates) > 1:
         lines += [f"  {candidate.score:5}  {candidate.name}" for candidate in found.candidates]

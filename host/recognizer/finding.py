@@ -2,18 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ..files.labels import Label
 from ..model.arrays import Levels
-from ..model.evidence.rules import Finding, first_failure, percent
-from ..model.recognizer.memory import best
+from ..model.errors import GraymemError
+from ..model.evidence.rules import Finding
+from ..model.recognizer.decision import Decision, decide, exact_copy
 from ..model.recognizer.poses import Pose, find_pose, undo
-from ..model.recognizer.search import Answer, SearchBackEnd
-from ..model.recognizer.verdict import AFTER_SEARCH, RULES, SUPPORT, VERIFIED, compare
-from .entries import Entries, checksums_of
+from ..model.recognizer.search import Answer, Ruling, SearchBackEnd
+from ..model.recognizer.verdict import VERIFIED
+from .entries import Entries
 
 _AS_STORED = Pose()
 
@@ -30,6 +32,7 @@ class Found:
 
     `index`, `name` and `score` are those of the best guess, whatever the verdict, and `evidence` is about that.
     After a search, the frame shows that image scaled by `scale`, and then moved right and down by `shift`.
+    `judge` is "gateware" or "host", whichever gave the verdict.
     """
 
     index: int
@@ -44,6 +47,7 @@ class Found:
     shift: tuple[int, int] = (0, 0)
     scale: float = 1.0
     cycles: int | None = None
+    judge: str = "host"
 
     @property
     def nearest(self) -> int:
@@ -55,8 +59,8 @@ class Found:
 
 
 def find(entries: Entries, back_end: SearchBackEnd, frames: Levels, top: int) -> list[Found]:
-    answers = back_end.answer(frames, max(top, VERIFIED))
-    return [_judged(entries, frame, answer, top) for frame, answer in zip(frames, answers, strict=True)]
+    answers = zip(frames, back_end.answer(frames, max(top, VERIFIED), judged=True), strict=True)
+    return [_found(entries, decide(entries.patterns, frame, answer), answer, top) for frame, answer in answers]
 
 
 def search(entries: Entries, back_end: SearchBackEnd, frame: Levels, top: int) -> Found:
@@ -69,72 +73,48 @@ def search(entries: Entries, back_end: SearchBackEnd, frame: Levels, top: int) -
 
     pose = find_pose(look, entries.encoding)
     cycles = sum(answer.cycles or 0 for answer in answers.values()) or None
-    if _exact_copy(entries, frame, answers[_AS_STORED]) is not None:
+    if exact_copy(entries.patterns, frame, answers[_AS_STORED]) is not None:
         pose = _AS_STORED
     answer = answers.pop(pose)._replace(cycles=cycles)
-    found = _judged(entries, frame, answer, top, answers)
+    decision = decide(entries.patterns, frame, answer, partial(_best_elsewhere, entries, answer, answers))
+    found = _found(entries, decision, answer, top)
     found.shift, found.scale = (pose.x, pose.y), pose.percent / 100
     return found
 
 
-def _judged(
-    entries: Entries, frame: Levels, answer: Answer, top: int, others: Mapping[Pose, Answer] | None = None
-) -> Found:
-    """The paper's verification of a guess: a candidate that is not borne out yields to the next.
-
-    After a search, `others` has the answers in the poses that lost.
-    """
-    indexes, scores = answer.indexes.tolist(), answer.scores.tolist()
-    shortlist, copy = indexes[:VERIFIED], _exact_copy(entries, frame, answer)
-    rules = RULES if others is None else RULES + AFTER_SEARCH
-    tried: list[tuple[Finding, int, str | None]] = []
-    for index, score in zip(shortlist, scores, strict=False) if copy is None else [(copy, scores[0])]:
-        rivals = _rivals(entries, index, shortlist, answer.code)
-        finding = compare(answer.code, index, rivals, entries.codes, entries.encoding)
-        finding.figures["exact"] = int(copy is not None)
-        if others is not None:
-            finding.figures["lead_over_moved"] = 100 - percent(_best_elsewhere(entries, index, answer, others), score)
-        tried.append((finding, score, first_failure(rules, finding.figures) if copy is None else None))
-        if tried[-1][2] is None:
-            break
-    # Failing a match, the best guess is the first that would be one if nothing else were stored.
-    supported = (attempt for attempt in tried if not first_failure(SUPPORT, attempt[0].figures))
-    finding, score, failure = next(supported, tried[0]) if tried[-1][2] else tried[-1]
-    reason = "the frame is an exact copy" if copy is not None else f"the edges agree by {finding.figures['agreement']}%"
+def _found(entries: Entries, decision: Decision, answer: Answer, top: int) -> Found:
+    """Gateware gives no evidence, so its ruling is shown with the model's, which must then lead to the same."""
+    (finding, score, failure), ruling = decision, answer.ruling
+    if ruling is not None and ruling != (expected := decision.ruling(entries.patterns)):
+        raise GraymemError(
+            f"the gateware's verdict ({_said(ruling)}) is not the model's ({_said(expected)}); "
+            "build and program the board again with this version of graymem"
+        )
+    index, figures = finding.leader, finding.figures
+    reason = "the frame is an exact copy" if figures["exact"] else f"the edges agree by {figures['agreement']}%"
+    ranked = zip(answer.indexes[:top].tolist(), answer.scores.tolist(), strict=False)
     return Found(
-        finding.leader,
-        entries.names[finding.leader],
+        index,
+        entries.names[index],
         score,
         "unknown" if failure else "match",
         failure or reason,
-        None if failure else entries.labels[finding.leader],
+        None if failure else entries.labels[index],
         finding,
-        tuple(
-            Candidate(index, entries.names[index], score) for index, score in zip(indexes[:top], scores, strict=False)
-        ),
+        tuple([Candidate(number, entries.names[number], its_score) for number, its_score in ranked]),
         answer.code,
         cycles=answer.cycles,
+        judge="host" if ruling is None else "gateware",
     )
 
 
-def _exact_copy(entries: Entries, frame: Levels, answer: Answer) -> int | None:
-    if answer.scores[0] < entries.encoding.ones:
-        return None
-    copies = entries.copies_of(answer.code, checksums_of([frame]))
-    return int(copies[0]) if len(copies) else None
+def _said(ruling: Ruling) -> str:
+    return f"{'match' if ruling.accepted else 'unknown'}, image {ruling.index}, class {ruling.label}"
 
 
-def _rivals(entries: Entries, leader: int, shortlist: list[int], code: Levels) -> list[int]:
-    """The other candidates. Where the leader's class or copies crowd those, the best of the rest take their places."""
-    others = [number for number in shortlist if number != leader]
-    if not any(entries.might_be_kin(leader, number) for number in others):
-        return others
-    rivals = np.flatnonzero(entries.rivals_of(leader))
-    return list(rivals[best(entries.model.matrix.scores(code)[rivals], VERIFIED - 1)].tolist())
-
-
-def _best_elsewhere(entries: Entries, leader: int, answer: Answer, others: Mapping[Pose, Answer]) -> int:
+def _best_elsewhere(entries: Entries, answer: Answer, others: Mapping[Pose, Answer], leader: int) -> int:
     """The highest score of a rival that does better in another pose than in the leader's."""
-    rivals, here = entries.rivals_of(leader), dict(zip(answer.indexes.tolist(), answer.scores.tolist(), strict=True))
+    rivals = ~entries.patterns.kin_of(leader)
+    here = dict(zip(answer.indexes.tolist(), answer.scores.tolist(), strict=True))
     tops = ((int(other.indexes[0]), int(other.scores[0])) for other in others.values())
     return max((score for index, score in tops if rivals[index] and score > here.get(index, 0)), default=0)

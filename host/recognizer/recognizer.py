@@ -21,8 +21,10 @@ from ..model.errors import GraymemError, check_range
 from ..model.recognizer import memory
 from ..model.recognizer.coding import encode
 from ..model.recognizer.config import Encoding, RecognizerConfig
+from ..model.recognizer.patterns import checksums_of
+from ..model.recognizer.search import SearchModel
 from . import finding
-from .entries import NO_CHECKSUM, Entries, checksums_of
+from .entries import NO_CHECKSUM, Entries
 
 if TYPE_CHECKING:
     from ..boards.kinds.recognizer import RecognizerJob
@@ -118,7 +120,7 @@ class Recognizer(Editable):
         frames = as_fitting(frame, self._shape, 256, "the frame")
         stack = frames if frames.ndim == 3 else frames[None]
         job = partial(self.job, top=min(top, len(self)))
-        with back_end(as_target(on, preset), job, lambda: self.entries.model, self._gateware) as runner:
+        with back_end(as_target(on, preset), job, lambda: SearchModel(self.entries.patterns), self._gateware) as runner:
             if search:
                 found = [finding.search(self.entries, runner, one, top) for one in stack]
             else:
@@ -127,7 +129,7 @@ class Recognizer(Editable):
 
     def scores(self, frame: ArrayLike) -> Array:
         """One frame's overlap with every stored image: equation (6)."""
-        return self.entries.model.matrix.scores(self._code(frame)).astype(np.int64)
+        return self.entries.patterns.matrix.scores(self._code(frame)).astype(np.int64)
 
     def is_copy(self, frame: ArrayLike, index: int) -> bool:
         """Whether `frame` is the one that was stored at `index`, by its code and its checksum."""
@@ -155,7 +157,7 @@ class Recognizer(Editable):
 
         for name in fixed:
             raise GraymemError(f"an index already fixes --{name.replace('_', '-')}; leave that out")
-        return RecognizerJob(self.encoding, max(count or 0, len(self)), top)
+        return RecognizerJob(self.encoding, max(count or 0, len(self)), top, self.entries.patterns)
 
     def save(self, path: PathLike) -> None:
         self.entries.save(path)
@@ -167,7 +169,7 @@ class Recognizer(Editable):
     def _gateware(self, connection: "Connection[RecognizerConfig]") -> "SearchGateware":
         from .gateware import SearchGateware
 
-        return SearchGateware(connection, self.codes)
+        return SearchGateware(connection, self.entries.patterns)
 
     @property
     def _shape(self) -> tuple[int, int]:

@@ -7,12 +7,17 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ...model.recognizer.config import RecognizerConfig
-from ..lib.pipeline import counter, delayed
+from ...model.recognizer.patterns import CHECKSUM_BITS, Patterns
+from ..lib.pipeline import counter, delayed, flags, flow
 from ..lib.ram import DualPortRam
 from ..lib.stage import Stage
 from .banks import Banks
+from .commands import RULING
 from .ranking import Ranking
-from .timing import bank_latency, chain_latency
+from .timing import TAG_LATENCY, WORD_LAG, bank_latency, chain_latency
+from .verdict.fetcher import fetch_layout
+from .verdict.judge import Judge
+from .verdict.tags import tagging_layout
 
 
 def extent_layout(config: RecognizerConfig) -> data.StructLayout:
@@ -25,9 +30,12 @@ def extent_layout(config: RecognizerConfig) -> data.StructLayout:
 class Extent(wiring.Component):
     """Counts the patterns. It stands apart from the matcher, so that an abort does not reset it."""
 
-    def __init__(self, config: RecognizerConfig) -> None:
+    def __init__(self, config: RecognizerConfig, preloaded: int) -> None:
         self._config = config
-        super().__init__({"grow": In(1), "empty": In(1), "o": Out(extent_layout(config))})
+        (next_row, next_bank), (end_row, end_bank) = (divmod(max(0, preloaded - n), config.banks) for n in (0, 1))
+        init = {"count": preloaded, "next_bank": next_bank, "next_address": next_row * config.words % config.depth}
+        init |= {"end_bank": end_bank, "end_address": (end_row + 1) * config.words - 1}
+        super().__init__({"grow": In(1), "empty": In(1), "o": Out(extent_layout(config), init=init)})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -84,19 +92,22 @@ class Probe(wiring.Component):
 
 
 class Matcher(wiring.Component):
-    """Takes a code, and stores it or gives its best matches. `taken` comes with its last symbol, and `done` after all.
+    """Takes a code, and will `store` it, or `list` its best matches, `judge` them, or both of those.
 
-    The work waits for `go`, which keeps it from hiding behind a stalled output when cycles are counted.
+    `taken` comes with its last symbol, and `done` after all. The work waits for `go`, which keeps it from hiding behind
+    a stalled output when cycles are counted.
     """
 
-    def __init__(self, config: RecognizerConfig) -> None:
-        self._config = config
+    def __init__(self, config: RecognizerConfig, preload: Patterns | None) -> None:
+        self._config, self._preload = config, preload
         ports = {
             "i": In(stream.Signature(config.symbol_bits)),
             "o": Out(stream.Signature(config.item_bits)),
-            "store": In(1),
+            **dict.fromkeys(("store", "list", "judge", "go"), In(1)),
             "extent": In(extent_layout(config)),
-            "go": In(1),
+            "tagging": In(tagging_layout(config)),
+            "checksum": In(CHECKSUM_BITS),
+            "ruling": Out(RULING),
             "taken": Out(1),
             "done": Out(1),
         }
@@ -106,48 +117,88 @@ class Matcher(wiring.Component):
         m = Module()
         config = self._config
         m.submodules.probe = probe = Probe(config)
-        m.submodules.banks = banks = Banks(config)
+        m.submodules.banks = banks = Banks(config, self._preload.codes if self._preload else None)
         m.submodules.ranking = ranking = Ranking(config)
         wiring.connect(m, wiring.flipped(self.i), probe.i)
-        wiring.connect(m, banks.scores, ranking.scores)
         wiring.connect(m, ranking.o, wiring.flipped(self.o))
         m.d.comb += self.taken.eq(probe.taken), probe.go.eq(self.go)
-        sweeping = Signal()
-        swept, scored = self._sweep(m, sweeping, probe, banks.i)
+        sweeping, judging, again, judged = flags("sweeping", "judging", "again", "judged")
+        fetches = flow(fetch_layout(config)).create()
+        swept, scored = self._sweep(m, sweeping, probe, fetches, banks.i)
 
-        m.d.sync += self.done.eq(0)
-        with m.FSM():
+        m.d.sync += self.done.eq(probe.release), ranking.clear.eq(0)
+        with m.FSM() as fsm:
             with m.State("load"):
                 with m.If(probe.loaded & self.go):
                     m.next = "start"
             with m.State("start"):  # the probe's last word is being written
-                m.d.sync += sweeping.eq(1)
+                m.d.sync += sweeping.eq(1), ranking.clear.eq(1)
                 m.next = "sweep"
             with m.State("sweep"):
                 with m.If(swept):
                     m.d.sync += sweeping.eq(0)
                 with m.If(scored):
-                    m.d.sync += ranking.report.eq(~self.store)
+                    m.d.sync += ranking.report.eq(self.list & ~judging)
                     m.next = "report"
             with m.State("report"):
-                with m.If(self.store | ranking.done):
-                    m.d.sync += ranking.report.eq(0), self.done.eq(1)
+                with m.If(~ranking.report | ranking.done):
+                    m.d.sync += ranking.report.eq(0), judging.eq(self.judge)
+                    m.d.comb += probe.release.eq(~self.judge)
+                    m.next = "load"
+                    with m.If(self.judge):
+                        m.next = "judge"
+            with m.State("judge"):
+                with m.If(again):
+                    m.next = "start"
+                with m.If(judged):
+                    m.d.sync += judging.eq(0)
                     m.d.comb += probe.release.eq(1)
                     m.next = "load"
+        if config.verdict:
+            judge = self._add_judge(m, banks, ranking, fetches)
+            m.d.comb += judge.run.eq(judging), judge.sweeping.eq(~fsm.ongoing("judge"))
+            m.d.comb += again.eq(judge.again), judged.eq(judge.done)
+        else:
+            wiring.connect(m, banks.scores, ranking.scores)
         return m
 
-    def _sweep(self, m: Module, sweeping: Value, probe: Probe, beats: Any) -> tuple[Value, Value]:
-        """Send the probe down the chain: once to be stored, or once for each row of patterns."""
-        config, extent = self._config, self.extent
+    def _add_judge(self, m: Module, banks: Banks, ranking: Ranking, fetches: Any) -> Judge:
+        m.submodules.judge = judge = Judge(self._config, self._preload)
+        wiring.connect(m, banks.scores, judge.scores)
+        wiring.connect(m, banks.symbols, judge.symbols)
+        wiring.connect(m, judge.passed, ranking.scores)
+        m.d.comb += fetches.valid.eq(judge.fetches.valid), fetches.payload.eq(judge.fetches.payload)
+        m.d.comb += judge.tagging.eq(self.tagging), judge.checksum.eq(self.checksum), self.ruling.eq(judge.ruling)
+        m.d.comb += judge.restart.eq(ranking.clear), ranking.turned_away.eq(judge.turned_away)
+        m.d.comb += judge.ranked.eq(ranking.index), judge.shortlist.eq(ranking.shortlist)
+        m.d.comb += judge.o.ready.eq(self.o.ready)
+        with m.If(judge.run):
+            m.d.comb += self.o.valid.eq(judge.o.valid), self.o.payload.eq(judge.o.payload)
+        return judge
+
+    def _sweep(self, m: Module, sweeping: Value, probe: Probe, fetches: Any, beats: Any) -> tuple[Value, Value]:
+        """Send the probe down the chain: once to be stored, once for each row of patterns, or as the judge asks."""
+        config, extent, fetch = self._config, self.extent, fetches.payload
         address = Signal(range(config.depth), reset_less=True)
         m.d.sync += address.eq(Mux(sweeping, address + 1, Mux(self.store, extent.next_address, 0)))
         word, last = counter(m, "word", config.words, sweeping)
         at_end = address == extent.end_address
         bank = Mux(self.store, extent.next_bank, Mux(at_end, extent.end_bank, config.banks - 1))
-        issue = Stage(m, "issue", address=address, bank=bank, last=last)
-        sent = issue.flag(valid=sweeping, ends=sweeping & last & (self.store | at_end)).then("fetched").then("sent")
-        m.d.comb += probe.address.eq(word), beats.valid.eq(sent.valid), beats.payload.word.eq(probe.word)
-        m.d.comb += [beats.payload[name].eq(getattr(sent, name)) for name in ("address", "bank", "last")]
-        m.d.comb += beats.payload.write.eq(self.store)
+        fields = {
+            "address": Mux(fetches.valid, fetch.address, address),
+            "bank": Mux(fetches.valid, fetch.bank, bank),
+            "last": last & ~fetches.valid,
+            "fetch": fetches.valid,
+            "stored": fetch.stored,
+            "lane": fetch.lane,
+        }
+        issue = Stage(m, "issue", **fields, word=Mux(fetches.valid, fetch.word, word))
+        issue.flag(valid=sweeping | fetches.valid, ends=sweeping & last & (self.store | at_end))
+        sent = issue.then("fetched").then("sent")
+        to_write, to_read = (issue.then(f"to_{use}", WORD_LAG[use]).word for use in ("write", "read"))
+        m.d.comb += probe.address.eq(Mux(self.store, to_write, to_read)), beats.payload.word.eq(probe.word)
+        m.d.comb += [beats.payload[name].eq(getattr(sent, name)) for name in fields]
+        m.d.comb += beats.valid.eq(sent.valid), beats.payload.write.eq(self.store)
         scored = sent.then("at_last_bank", config.banks - 1).then("scored", bank_latency(config))
-        return issue.ends, scored.then("ranked").expect(chain_latency(config)).ends
+        tagged = scored.then("tagged", TAG_LATENCY * config.verdict)
+        return issue.ends, tagged.then("ranked").expect(chain_latency(config)).ends

@@ -6,13 +6,15 @@ import numpy as np
 
 from ...model.arrays import Array
 from ...model.recognizer.config import RecognizerConfig
+from ...model.recognizer.patterns import Patterns, checksums_of
 from ..shell.ports import Request
-from .commands import GIVES_CODES, PIXEL_BITS, STORES, TAKES_CODES, Op
+from .commands import BATCH_BITS, GIVES_CODES, GIVES_MATCHES, JUDGES, PIXEL_BITS, RULING, STORES, TAKES_CODES, Op
 
 
 def request(config: RecognizerConfig, op: Op, batch: Array) -> Request:
     """`batch` is a stack of frames or of codes."""
-    reply_items = config.hypercolumns * (op in GIVES_CODES) + 2 * config.top * (op not in STORES)
+    reply_items = config.hypercolumns * (op in GIVES_CODES) + 2 * config.top * (op in GIVES_MATCHES)
+    reply_items += len(RULING.members) * (op in JUDGES)
     return Request(
         op,
         len(batch),
@@ -30,3 +32,16 @@ def fill(config: RecognizerConfig, op: Op, batch: Array, at_once: int) -> list[R
         store = request(config, op, batch[first : first + at_once])
         requests += [Request(Op.KEEP, first), replace(store, follows=True)]
     return requests
+
+
+def tag(patterns: Patterns, *, from_frames: bool = False) -> list[Request]:
+    """What sets the tags right, once the patterns are stored from their codes or `from_frames`."""
+    given = {
+        Op.SET_CLASS: (patterns.classes, np.arange(len(patterns.codes))),
+        Op.SET_CHECKSUM: (patterns.checksums, patterns.checksums if from_frames else checksums_of(patterns.codes)),
+    }
+    return [
+        Request(op, index | int(wanted[index]) << BATCH_BITS)
+        for op, (wanted, held) in given.items()
+        for index in np.flatnonzero(wanted != held).tolist()
+    ]

@@ -29,8 +29,15 @@ def winner_layout(encoding: Encoding) -> data.StructLayout:
     return data.StructLayout({"orientation": range(encoding.orientations), "amplitude": ACTIVITY_BITS})
 
 
+def index_bits(config: RecognizerConfig) -> int:
+    return max(1, (config.capacity - 1).bit_length())
+
+
 def beat_layout(config: RecognizerConfig) -> data.StructLayout:
-    """One word of the probe on its way past the banks: for `bank` to write, or for all up to it to score."""
-    return data.StructLayout(
-        {"word": config.word_bits, "address": range(config.depth), "bank": range(config.banks), "write": 1, "last": 1}
-    )
+    """One word of the probe on its way past the banks: for `bank` to write, or for all up to it to score.
+
+    The word itself comes `timing.WORD_LAG` cycles after the rest, when a bank needs it, so it is never carried along.
+    With `fetch` it asks for the symbol in `lane`: of that word, or if `stored`, of the one that `bank` reads.
+    """
+    beat = {"word": config.word_bits, "address": range(config.depth), "bank": range(config.banks), "write": 1}
+    return data.StructLayout(beat | {"last": 1, "fetch": 1, "stored": 1, "lane": range(config.lanes)})

@@ -2,7 +2,11 @@
 
 from ...model.recognizer.config import ACTIVITY_BITS, Encoding, RecognizerConfig
 from ..lib.pipeline import tree_latency
-from .commands import GIVES_CODES, STORES, TAKES_CODES, Op
+from .commands import GIVES_CODES, GIVES_MATCHES, JUDGES, RULING, STORES, TAKES_CODES, Op
+
+WORD_LAG = {"write": 1, "read": 3}
+TAG_LATENCY = 2
+SLOTS = 3  # cycles that the verdict spends on a hypercolumn: one each for the probe, the leader and a rival
 
 
 def line_rows(encoding: Encoding) -> int:
@@ -29,7 +33,21 @@ def bank_latency(config: RecognizerConfig) -> int:
 
 def chain_latency(config: RecognizerConfig) -> int:
     """From the last address of a sweep to the last score reaching the ranking."""
-    return config.banks + bank_latency(config) + 2
+    return config.banks + bank_latency(config) + 2 + TAG_LATENCY * config.verdict
+
+
+def sweep_cycles(config: RecognizerConfig, patterns: int) -> int:
+    return -(-patterns // config.banks) * config.words + chain_latency(config)
+
+
+def bins(encoding: Encoding) -> int:
+    """Of the verdict's histogram."""
+    return 2 << encoding.symbol_bits
+
+
+def counting_cycles(config: RecognizerConfig) -> int:
+    """One of the verdict's passes over three codes: emptying the histogram, the symbols, a further row, and latency."""
+    return bins(config) + SLOTS * (config.words * config.lanes + config.columns) + config.banks + 18
 
 
 def mapping_cycles(encoding: Encoding) -> int:
@@ -43,12 +61,16 @@ def mapping_cycles(encoding: Encoding) -> int:
 
 
 def command_cycles(config: RecognizerConfig, op: Op, patterns: int) -> int:
-    """For one frame or code, with `patterns` stored: from taking the command to offering its result."""
-    cycles = config.words * config.lanes + chain_latency(config) + 8
+    """For one frame or code, with `patterns` stored: from taking the command to offering its result.
+
+    The verdict's program comes on top, and depends on the frame: see `verdict.program.worst_cycles`.
+    """
+    cycles = config.words * config.lanes + 8
     if op not in TAKES_CODES:
         cycles += mapping_cycles(config) + ACTIVITY_BITS * pass_cycles(config) + 4
     if op in GIVES_CODES:
         cycles += config.hypercolumns
     if op in STORES:
-        return cycles + config.words
-    return cycles + -(-patterns // config.banks) * config.words + 4 * config.top - 2
+        return cycles + sweep_cycles(config, 1)
+    items = 2 * config.top * (op in GIVES_MATCHES) + len(RULING.members) * (op in JUDGES)
+    return cycles + sweep_cycles(config, patterns) + 2 * items - 2 + (op not in GIVES_MATCHES)

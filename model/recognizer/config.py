@@ -1,7 +1,7 @@
 """How frames are coded, and the size of the gateware that stores and searches the codes."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, ClassVar
@@ -40,8 +40,8 @@ class Encoding:
             ("anisotropy", 0, 16), ("coded", 0, MAX_HYPERCOLUMNS), ("fuzziness", 0, 7), ("edge_levels", 1, 3),
         ):  # fmt: skip
             check_range(name, getattr(self, name), low, high)
-        for field in fields(self):  # NumPy's integers would wrap, and do not go into JSON
-            object.__setattr__(self, field.name, int(getattr(self, field.name)))
+        for each in fields(self):  # NumPy's integers would wrap, and do not go into JSON
+            object.__setattr__(self, each.name, int(getattr(self, each.name)))
         self._check_geometry()
         object.__setattr__(self, "coded", self.coded or max(1, 2 * self.hypercolumns // 3))
         check_range("coded", self.coded, 1, self.hypercolumns)
@@ -176,6 +176,7 @@ class RecognizerConfig(Encoding):
     """A recognizer in gateware.
 
     `banks` memories are searched side by side, each `lanes` symbols a cycle, for the `top` best patterns.
+    With `verdict`, the core also judges them.
     """
 
     kind: ClassVar[str] = "recognizer"
@@ -184,11 +185,14 @@ class RecognizerConfig(Encoding):
     lanes: int = 1
     banks: int = 1
     top: int = 4
+    # A field with no plain default is always named on the wire, so a board that leaves it out is an older one.
+    verdict: bool = field(default_factory=lambda: True, metadata={"if_unnamed": False})
 
     def __post_init__(self) -> None:
         for name, high in (("capacity", MAX_CAPACITY), ("lanes", MAX_HYPERCOLUMNS), ("banks", 64), ("top", MAX_TOP)):
             check_range(name, getattr(self, name), 1, high)
         super().__post_init__()
+        object.__setattr__(self, "verdict", bool(self.verdict))
         check_range("lanes", self.lanes, 1, self.hypercolumns)
         # The banks finish a cycle apart, and one ranking takes all their scores before the next ones come.
         check_range("banks", self.banks, 1, min(self.words, self.capacity))
@@ -219,4 +223,4 @@ class RecognizerConfig(Encoding):
         return max(self.symbol_bits, (self.capacity - 1).bit_length(), self.ones.bit_length())
 
     def describe(self) -> str:
-        return f"recognizer, {self.capacity:,} patterns of {super().describe()}"
+        return f"recognizer, {self.capacity:,} patterns of {super().describe()}" + ", no verdict" * (not self.verdict)

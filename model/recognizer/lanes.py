@@ -9,6 +9,11 @@ from .coding import blank_orientations, symbol_ones
 from .config import Encoding
 
 
+def rim(side: int) -> int:
+    """The hypercolumns at each end of a row or a column that are not part of the centre."""
+    return side // 7
+
+
 class Lanes:
     """Each hypercolumn has a lane of bits, one for each orientation. A set of *places* has whole lanes."""
 
@@ -26,7 +31,7 @@ class Lanes:
             sum(self.orientations[first :: orientations // 2]) for first in (0, orientations // 4)
         )
         inner = [
-            np.minimum(at, side - 1 - at) >= side // 7
+            np.minimum(at, side - 1 - at) >= rim(side)
             for at, side in ((rows, encoding.rows), (columns, encoding.columns))
         ]
         self.centre = self._integer((inner[0] & inner[1]) * lane)

@@ -1,12 +1,19 @@
 """What the recognizer asks of the model or of gateware."""
 
-from functools import cached_property
 from typing import NamedTuple, Protocol
 
 from ..arrays import Array, Levels
 from .coding import encode
-from .config import Encoding
-from .memory import Matrix, best
+from .memory import best
+from .patterns import Patterns
+
+
+class Ruling(NamedTuple):
+    """What gateware says of a frame. `index` is the best guess whatever the verdict, and `label` its class's number."""
+
+    accepted: int
+    index: int  # type: ignore[assignment]
+    label: int
 
 
 class Answer(NamedTuple):
@@ -16,26 +23,24 @@ class Answer(NamedTuple):
     indexes: Array
     scores: Array
     cycles: int | None = None
+    ruling: Ruling | None = None
 
 
 class SearchBackEnd(Protocol):
-    def answer(self, frames: Levels, top: int) -> list[Answer]: ...
+    def answer(self, frames: Levels, top: int, *, judged: bool = False) -> list[Answer]:
+        """With `judged`, gateware that has the verdict adds its ruling."""
 
 
 class SearchModel:
     """The back end in NumPy."""
 
-    def __init__(self, codes: Levels, encoding: Encoding) -> None:
-        self.codes, self.encoding = codes, encoding
+    def __init__(self, patterns: Patterns) -> None:
+        self._patterns = patterns
 
-    @cached_property
-    def matrix(self) -> Matrix:
-        return Matrix(self.codes, self.encoding)
+    def answer(self, frames: Levels, top: int, *, judged: bool = False) -> list[Answer]:
+        return [self.ranked(code, top) for code in encode(frames, self._patterns.encoding)]
 
-    def answer(self, frames: Levels, top: int) -> list[Answer]:
-        answers = []
-        for code in encode(frames, self.encoding):
-            scores = self.matrix.scores(code)
-            indexes = best(scores, top)
-            answers.append(Answer(code, indexes, scores[indexes]))
-        return answers
+    def ranked(self, code: Levels, top: int) -> Answer:
+        scores = self._patterns.matrix.scores(code)
+        indexes = best(scores, top)
+        return Answer(code, indexes, scores[indexes])

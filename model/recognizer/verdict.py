@@ -58,7 +58,7 @@ def compare(code: Levels, leader: int, rivals: Sequence[int], stored: Levels, en
 
     def repeats(edges: int) -> int:
         down, across = lanes.runs(edges)
-        return percent(down.bit_count() + across.bit_count(), edges.bit_count())
+        return int(percent(down.bit_count() + across.bit_count(), edges.bit_count()))
 
     clear = both & ~our_lines
     (clear_shared, clear_ones), distance = kept(clear), lanes.count(lanes.spread(ours ^ theirs))

@@ -1,6 +1,6 @@
 """Which configurations can do a recognizer's job."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ....hw.recognizer.commands import Op
@@ -8,22 +8,24 @@ from ....hw.recognizer.core import RecognizerCore
 from ....hw.recognizer.timing import command_cycles, window_cycles
 from ....model.errors import GraymemError, check_range
 from ....model.recognizer.config import MAX_CAPACITY, MAX_TOP, Encoding, RecognizerConfig
+from ....model.recognizer.patterns import Patterns
 from ....model.recognizer.verdict import VERIFIED
 from ...catalog import Chip
 from ...mapping import Usage
 from ..kind import Exchange, Job, Kind
 from .resources import recognizer_usage
-from .vectors import recognizer_vectors
+from .vectors import naming_vectors, recognizer_vectors
 
 _MOST_BANKS = 14
 
 
 @dataclass(frozen=True)
 class RecognizerJob(Job[RecognizerConfig]):
-    """`top` is the fewest candidates that the gateware must give."""
+    """`top` is the fewest candidates that the gateware must give. An exported core holds `stored`."""
 
     shape: Encoding
     top: int = 1
+    stored: Patterns | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         check_range("the number of images", self.count, 1, 2**20)
@@ -55,14 +57,15 @@ class RecognizerKind(Kind[RecognizerConfig, RecognizerJob]):
         return MAX_CAPACITY
 
     def candidates(self, job: RecognizerJob, ram_bits: float) -> list[RecognizerConfig]:
-        """Quickest first. Banks are added only until the search takes a quarter as long as the pixels."""
+        """Quickest first, and those without a verdict last. Banks bring the search down to a quarter of the pixels."""
         if job.count > MAX_CAPACITY:
             return []
         configs, widest = [], self.standalone(job)
         for one in (replace(widest, lanes=lanes) for lanes in range(1, widest.lanes + 1)):
             useful = min(-(-4 * one.depth // one.pixels), one.words, job.count, _MOST_BANKS)
             configs += [replace(one, banks=banks) for banks in range(1, useful + 1)]
-        return sorted(configs, key=self.cycles)
+        configs.sort(key=self.cycles)
+        return configs + [replace(config, verdict=False) for config in configs]
 
     def standalone(self, job: RecognizerJob) -> RecognizerConfig:
         return RecognizerConfig.holding(job.shape, job.count, min(max(VERIFIED, job.top), MAX_TOP))
@@ -81,6 +84,12 @@ class RecognizerKind(Kind[RecognizerConfig, RecognizerJob]):
         super().check(config, job)
         if job.top > config.top:
             raise GraymemError(f"the gateware keeps the best {config.top} candidates, not {job.top}; lower --top")
+
+    def exported(self, config: RecognizerConfig, job: RecognizerJob | None = None) -> tuple[Any, list[Exchange]]:
+        if job is None or job.stored is None:
+            return super().exported(config)
+        self.check(config, job)
+        return RecognizerCore(config, preload=job.stored), naming_vectors(config, job.stored)
 
     def columns(self, config: RecognizerConfig) -> dict[str, Any]:
         return super().columns(config) | {
