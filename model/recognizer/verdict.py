@@ -24,8 +24,8 @@ RULES = (
     Rule(
         "so clean and simple a shape must agree more closely",
         [
-            [Bar("repeats", most=24)],
-            [Bar("off_own_lines", 87)],
+            [Bar("repeats", most=24), Bar("centre", 53)],
+            [Bar("off_own_lines", 94)],
             [Bar("off_own_lines", 76), Bar("common", most=65)],  # much of the frame is cut off
             [Bar("repeats", most=38), Bar("firm_lead", 60)],
             [Bar("firm_lead", 100, CLEAR - 1)],

@@ -82,7 +82,8 @@ def test_the_icebreaker_recognizer(tmp_path):
     matches = np.ravel([(index, scores[index]) for index in best(scores, config.top)]).tolist()
 
     job = [request(config, op.UPLOAD, stored), request(config, op.INSPECT, probe)]
-    job += [request(config, op.MATCH, code[None])] * 2
-    _, inspected, matched, misread = netlist.run(job, recognizer.RESULT.size, faulty=True)
+    job += [request(config, op.VERIFY, code[None]), *[request(config, op.MATCH, code[None])] * 2]
+    _, inspected, verified, matched, misread = netlist.run(job, recognizer.RESULT.size, faulty=True)
     assert inspected.items.tolist() == code.tolist() + matches
+    assert verified.items.tolist() == [1, 39, 39]
     assert matched.items.tolist() == matches != misread.items.tolist()

@@ -1,17 +1,19 @@
 """The model's `decide` and `compare`, as a program for the calculator."""
 
+from collections.abc import Callable
 from functools import lru_cache, reduce
 from operator import add
 
 from ....model.recognizer.config import RecognizerConfig
 from ....model.recognizer.verdict import RULES, SUPPORT, VERIFIED
 from ...calculator.figures import Extreme, Figure, bars_on, holds, percent, sigmas
-from ...calculator.instructions import Binary
+from ...calculator.instructions import JUMP_CYCLES, Binary
 from ...calculator.program import Array, Program
-from ...calculator.terms import ALWAYS, NEVER, Term
+from ...calculator.terms import ALWAYS, NEVER, Cell, Condition, Term
 from .. import timing
 from ..commands import JUDGES, Op
 from ..streams import index_bits
+from .neighbours import row_depth
 from .tally import Pass, counter_limits, counts
 
 _RIVALRY = RULES[len(SUPPORT) :]
@@ -38,30 +40,42 @@ class _Verdict(Program):
         self._ranked = [self.input(f"rank{at}", none, self._last) for at in range(VERIFIED)]
         self._pattern = self.output("index", 0, max(1, self._last))
         answer = self.variable(none, self._last, self.input("copy", none, self._last))
-        with self.block() as answered:
-            with self.when(answer < 0), self.block() as accept:
-                shortlist = self.array(VERIFIED, none, self._last)
-                for at, ranked in enumerate(self._ranked):
-                    self.set(shortlist[at], ranked)
-                with self.block() as exhausted, self.each(0, VERIFIED, most=VERIFIED) as rank:
-                    self.index(rank)
-                    leader = self.let(shortlist.here)
-                    exhausted(leader < 0)
-                    self._point("leader", leader)
-                    figures, places = self._support()
-                    with self.when(holds(SUPPORT, figures)):
-                        with self.when(answer < 0):  # failing a match, this is the best guess
-                            self.set(answer, leader)
-                        shape, counted = self._shape(places)
-                        rivalry = self._rivalry(self._rivals(leader, rank, shortlist), counted)
-                        with self.when(holds(_RIVALRY, shape | rivalry)):
-                            self.set(answer, leader)
-                            accept(ALWAYS)
-                with self.when(answer < 0):
-                    self.set(answer, shortlist[0])
-                answered(ALWAYS)
+        with self.block() as refuse:
+            with self.when(answer < 0):
+                self._try_candidates(answer, refuse)
             self.set(self.output("accepted", 0, 1), 1)
         self._choose(answer)
+
+    def _try_candidates(self, answer: Cell, refuse: Callable[[Condition], None]) -> None:
+        """Set `answer` to the first that is borne out. If none is, set it to the best guess, and `refuse`."""
+        self._outwait_row()
+        shortlist = self.array(VERIFIED, answer.low, self._last)
+        for at, ranked in enumerate(self._ranked):
+            self.set(shortlist[at], ranked)
+        with self.block() as accept:
+            with self.block() as exhausted, self.each(0, VERIFIED, most=VERIFIED) as rank:
+                self.index(rank)
+                leader = self.let(shortlist.here)
+                exhausted(leader < 0)
+                self._point("leader", leader)
+                support, places = self._support()
+                with self.when(holds(SUPPORT, support)):
+                    with self.when(answer < 0):
+                        self.set(answer, leader)
+                    shape, counted = self._shape(places)
+                    rivalry = self._rivalry(self._rivals(leader, rank, shortlist), counted)
+                    with self.when(holds(_RIVALRY, shape | rivalry | {"centre": support["centre"]})):
+                        self.set(answer, leader)
+                        accept(ALWAYS)
+            with self.when(answer < 0):
+                self.set(answer, shortlist[0])
+            refuse(ALWAYS)
+
+    def _outwait_row(self) -> None:
+        """An abort leaves a row of edges in `Neighbours`. Loading a code outlasts that, unless it has very few rows."""
+        if (laps := -((self._config.hypercolumns - row_depth(self._config)) // JUMP_CYCLES)) > 0:
+            with self.each(0, laps, most=laps):
+                pass
 
     def _choose(self, pattern: Term) -> None:
         self.set(self._pattern, pattern)
@@ -87,6 +101,7 @@ class _Verdict(Program):
         return {name: counter.within(0, most) for (name, most), counter in zip(limits, self._counters, strict=False)}
 
     def _support(self) -> tuple[dict[str, Figure], Term]:
+        """Of the figures, only `centre` outlasts the pass."""
         counted, ones = self._count(Pass.SUPPORT), self._config.ones
         places, chance = self.let(counted["places"]), self._chance()
         excess = self.let(counted["shared"] * places - chance)
@@ -95,7 +110,7 @@ class _Verdict(Program):
             "excess": sigmas(excess, places * places * ones),
             "agreement": lambda bar: (room > 0) & percent(excess, room)(bar),
             "off_lines": percent(counted["off_shared"], counted["off_ones"] + 1),
-            "centre": percent(counted["centre_shared"], counted["centre_ones"] + 1),
+            "centre": percent(self.let(counted["centre_shared"]), self.let(counted["centre_ones"] + 1)),
         }
         return figures, places
 
@@ -103,9 +118,12 @@ class _Verdict(Program):
         """Over the orientations, the probe's ones there times the leader's. A one comes from the winners about it."""
         config, reach = self._config, self._config.widest // 2
         steps, levels = config.orientations + 2 * reach, range(1, config.edge_levels + 1)
-        winners = {(side, level): self.array(steps, 0, config.coded) for side in (0, 1) for level in levels}
-        most = config.ones * config.coded
-        chance, orientation = self.variable(0, most, 0), self.variable(0, config.orientations, 0)
+        sides, arcs = (
+            (0, 1),
+            [(n, turn) for n in levels for turn in range(1 - n - config.fuzziness, n + config.fuzziness)],
+        )
+        winners = {(side, level): self.array(steps, 0, config.coded) for side in sides for level in levels}
+        chance, orientation = self.variable(0, config.ones * config.coded, 0), self.variable(0, config.orientations, 0)
         with self.each(0, steps, most=steps) as step:
             self.index(step)
             with self.when(step.equals(config.orientations)):
@@ -118,17 +136,9 @@ class _Verdict(Program):
             self.set(orientation, orientation + 1)
             with self.when(step >= 2 * reach):
                 ours, theirs = (
-                    reduce(
-                        add,
-                        (
-                            winners[side, level].ahead(turn - reach)
-                            for level in levels
-                            for turn in range(1 - level - config.fuzziness, level + config.fuzziness)
-                        ),
-                    ).within(0, config.coded)
-                    for side in (0, 1)
+                    reduce(add, [winners[side, n].ahead(turn - reach) for n, turn in arcs]) for side in sides
                 )
-                self.set(chance, ours * theirs + chance)
+                self.set(chance, ours.within(0, config.coded) * theirs.within(0, config.coded) + chance)
         return chance
 
     def _shape(self, places: Term) -> tuple[dict[str, Figure], dict[str, Term]]:

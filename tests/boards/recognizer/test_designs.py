@@ -4,14 +4,16 @@ from dataclasses import replace
 
 import pytest
 
-from graymem import GraymemError
+from graymem import GraymemError, Recognizer, samples
 from graymem.boards.build import build
 from graymem.boards.catalog import BOARDS
 from graymem.boards.kinds import kind_of
 from graymem.boards.planner import shortfalls
 from graymem.boards.presets import PRESETS
 from graymem.boards.resources import usage
+from graymem.designs import exportable
 from graymem.export import export
+from graymem.hw.recognizer.commands import RESULT
 from graymem.hw.recognizer.core import RecognizerCore
 from graymem.model.recognizer.config import Encoding, RecognizerConfig
 from graymem.recognizer.planning import plan_for
@@ -48,6 +50,20 @@ def test_a_planned_design_routes_with_the_blocks_planned():
 @pytest.mark.parametrize("built", [SMALL, replace(SMALL, strength=12)], ids=["right", "wrong"])
 def test_exported_verilog_passes_its_testbench_only_if_right(built, tmp_path):
     export(RecognizerCore(built), kind_of(SMALL).vectors(SMALL), tmp_path, "core")
-    subprocess.run(["iverilog", "-o", "bench", "core_tb.v", "core.v"], cwd=tmp_path, check=True)
-    printed = subprocess.run(["vvp", "bench"], cwd=tmp_path, capture_output=True, text=True, check=False).stdout
-    assert ("PASS" in printed) == (built == SMALL), printed
+    assert passes(tmp_path) == (built == SMALL)
+
+
+@pytest.mark.skipif(not shutil.which("iverilog"), reason="needs Icarus Verilog")
+def test_an_exported_index_is_there_from_power_up(tmp_path):
+    frames = samples.photographs(5, (28, 20), 256)
+    Recognizer.learn(frames, labels=[None, "a", "b", "b", "a"], window=8, stride=4).save(tmp_path / "five.gidx")
+    core, exchanges = exportable(tmp_path / "five.gidx")
+    (_, verified), (_, named) = exchanges[1:]
+    assert (verified.items.tolist(), RESULT.from_bits(named.result).accepted) == ([1, 0, 0, 1, 4, 1], 0)
+    export(core, exchanges, tmp_path, "core")
+    assert passes(tmp_path)
+
+
+def passes(folder):
+    subprocess.run(["iverilog", "-o", "bench", "core_tb.v", "core.v"], cwd=folder, check=True)
+    return "PASS" in subprocess.run(["vvp", "bench"], cwd=folder, capture_output=True, text=True, check=False).stdout

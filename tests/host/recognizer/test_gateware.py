@@ -9,9 +9,12 @@ import pytest
 from graymem import GraymemError, Recognizer, damage, samples
 from graymem.boards.catalog import BOARDS
 from graymem.boards.design import Design
+from graymem.boards.kinds import config_from
 from graymem.boards.presets import PRESETS
+from graymem.hw.link.protocol import describe
 from graymem.hw.recognizer.commands import Op
 from graymem.hw.recognizer.timing import command_cycles
+from graymem.hw.recognizer.verdict.program import worst_cycles
 from graymem.model.recognizer.config import RecognizerConfig
 from graymem.sim.board import PseudoTerminal, SimulatedBoard
 
@@ -23,14 +26,14 @@ PROBES = damage.gaussian(FRAMES[[0, 40, 69]], 0.3, 256)
 
 
 def essence(answers):
-    return [(found.candidates, found.index, found.verdict, found.code.tolist()) for found in answers]
+    return [(found.candidates, found.index, found.verdict, found.label, found.code.tolist()) for found in answers]
 
 
 class Line:
     """Counts the bytes sent, and flips a bit in those at the places given."""
 
-    def __init__(self, *spoilt):
-        self.board, self.spoilt, self.sent = SimulatedBoard(DESIGN), spoilt, 0
+    def __init__(self, *spoilt, design=DESIGN):
+        self.board, self.spoilt, self.sent = SimulatedBoard(design), spoilt, 0
         self.read = self.board.read
 
     def write(self, content):
@@ -63,6 +66,37 @@ def test_a_board_follows_a_changed_index():
     assert recognizer.find(FRAMES[4], on=line).index == 3
 
 
+def test_the_gateware_judges_with_the_classes_and_checksums_of_the_index():
+    frames = np.concatenate([FRAMES[:3], FRAMES[:1] ^ 1, np.zeros_like(FRAMES[:1])])
+    recognizer, line = Recognizer.learn(frames, labels=["a", "b", None, "a", "c"], **SHAPE), Line()
+    probes = np.stack([frames[0] // 2, frames[4], frames[4] + 1])
+    ours, model = (recognizer.find(probes, on=on) for on in (line, "model"))
+    assert essence(ours) == essence(model)
+    assert [(found.label, found.judge) for found in ours] == [(label, "gateware") for label in ("a", "c", None)]
+    assert {found.judge for found in model} == {"host"}
+
+
+def test_gateware_that_judges_differently_is_caught(monkeypatch):
+    recognizer, line = Recognizer.learn(FRAMES[:2], **SHAPE), Line()
+    monkeypatch.setattr("graymem.model.recognizer.decision.first_failure", lambda rules, figures: "no")
+    with pytest.raises(GraymemError, match=r"verdict \(match, image 1, class 1\) is not the model's \(unknown"):
+        recognizer.find(FRAMES[1] // 2, on=line)
+
+
+def test_a_board_that_does_not_name_a_verdict_has_none():
+    assert config_from(describe(CONFIG)) == CONFIG
+    assert config_from(b"recognizer capacity=9") == RecognizerConfig(capacity=9, verdict=False)
+
+
+@pytest.mark.slow
+def test_the_host_judges_for_a_core_without_a_verdict():
+    design = replace(DESIGN, config=replace(CONFIG, verdict=False, top=1))
+    recognizer = Recognizer.learn(FRAMES, **SHAPE)
+    ours, model = (recognizer.find(PROBES, on=on) for on in (Line(design=design), "model"))
+    assert (essence(ours), [found.evidence for found in ours]) == (essence(model), [found.evidence for found in model])
+    assert {found.judge for found in ours} == {"host"}
+
+
 def test_a_board_with_another_encoding_is_refused():
     with pytest.raises(GraymemError, match="steps 0, not 1"):
         Recognizer.learn(FRAMES[:2], steps=1, **SHAPE).find(FRAMES[0], on=Line())
@@ -89,4 +123,5 @@ def test_a_preset_works_behind_a_serial_port():
     with closing(PseudoTerminal(SimulatedBoard(replace(design, clock_mhz=30)))) as terminal:
         found = recognizer.find(frames[33] // 2, on=terminal.path, preset="icebreaker-recognizer")
     assert essence([found]) == essence([recognizer.find(frames[33] // 2)])
-    assert found.cycles == command_cycles(design.config, Op.INSPECT, 40)
+    assert found.judge == "gateware"
+    assert command_cycles(design.config, Op.EXAMINE, 40) < found.cycles < worst_cycles(design.config, Op.EXAMINE)
