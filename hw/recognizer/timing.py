@@ -5,7 +5,7 @@ from ..lib.pipeline import tree_latency
 from .commands import GIVES_CODES, GIVES_MATCHES, JUDGES, RULING, STORES, TAKES_CODES, Op
 
 WORD_LAG = {"write": 1, "read": 3}
-TAG_LATENCY = 2
+TAG_LATENCY = 3
 SLOTS = 3  # cycles that the verdict spends on a hypercolumn: one each for the probe, the leader and a rival
 
 

@@ -65,12 +65,14 @@ def recognizer_row(name, design):
     config, trial = design.config, Trial.make(450, design.config.capacity - 450)
     recognizer, probes = Recognizer.learn(trial.frames), trial.probes("noise 10%")[:4]
     jobs = [(Op.UPLOAD, recognizer.codes), (Op.MATCH, recognizer.codes[:1]), (Op.FIND, probes[:1])]
+    jobs += [(Op.NAME, probe[None]) for probe in trial.probes("noise 10%")[:21]]
     with Simulator(kind_of(config).core(config), recipe=repr(config)) as core:
-        _, search, frame = core.run([request(config, *job) for job in jobs])
+        _, search, frame, *named = core.run([request(config, *job) for job in jobs])
     return {
         "preset": name,
         "frame_cycles": frame.cycles,
         "frame_us": round(frame.cycles / design.clock_mhz),
+        "with_verdict_cycles": int(np.median([reply.cycles for reply in named])),
         "CPU_frame_us": on_the_cpu(recognizer.find, probes),
         "search_cycles": search.cycles,
         "search,_%_of_bandwidth": round(100 * config.depth / search.cycles, 1),

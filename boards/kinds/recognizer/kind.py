@@ -67,6 +67,10 @@ class RecognizerKind(Kind[RecognizerConfig, RecognizerJob]):
         configs.sort(key=self.cycles)
         return configs + [replace(config, verdict=False) for config in configs]
 
+    def packing(self, config: RecognizerConfig) -> float:
+        """It has few carry chains, so it routes on an iCE40 that is 93% full."""
+        return 1.07
+
     def standalone(self, job: RecognizerJob) -> RecognizerConfig:
         return RecognizerConfig.holding(job.shape, job.count, min(max(VERIFIED, job.top), MAX_TOP))
 

@@ -18,9 +18,9 @@ from ...mapping import Ram, Usage, map_ram, multipliers_for, total
 
 # Logic cells, fitted to synthesised designs: the fixed part with the link, and then for each filter, filter
 # without a multiplier, regularisation step, edge level, bit of a bank's word, and place in the ranking.
-_CELLS = {"ice40": (2080, 100, 107, 580, 100, 8, 45), "ecp5": (3190, 35, 107, 600, 100, 3, 45)}
-# Likewise for the verdict: the fixed part, each bit of the calculator, one of a symbol, and bit that can be fetched.
-_VERDICT_CELLS = {"ice40": (800, 12, 20, 1), "ecp5": (800, 12, 20, 1)}
+_CELLS = {"ice40": (2540, 27, 107, 633, 138, 5, 76), "ecp5": (2004, 34, 107, 432, 248, 5, 165)}
+# The verdict's: for each bit of the calculator's word, one of the widest symbol, and bit that can be fetched.
+_VERDICT_CELLS = {"ice40": (45, 27, 2), "ecp5": (34, 11, 0)}
 
 
 def recognizer_usage(config: RecognizerConfig, chip: Chip) -> Usage:
@@ -49,7 +49,7 @@ def _verdict(config: RecognizerConfig, chip: Chip) -> list[Usage]:
     rams = [Ram(config.capacity, width) for width in tag_widths(config).values()]
     rams += [Ram(row_depth(config), edge_layout(config).size)] * (row_depth(config) > 2)
     rams += [Ram(timing.bins(config), config.coded.bit_length()), Ram(len(binary.contents), binary.word_bits)]
-    counts = [1, binary.word_bits, config.widest, (config.banks + 1) * config.word_bits]
+    counts = [binary.word_bits, config.widest, (config.banks + 1) * config.word_bits]
     cells = sum(count * each for count, each in zip(counts, _VERDICT_CELLS[chip.family], strict=True))
     program = _table(Ram(len(binary.words), instruction_layout(binary.address_bits).size), chip)
     return [Usage(cells, 0, 0, 0), program, *(map_ram(ram, chip) for ram in rams)]

@@ -66,7 +66,7 @@ class Judge(wiring.Component):
             tags.index.eq(outputs.index),
             tags.choose.eq(written.choose),
             calculator.run.eq(self.run),
-            calculator.hold.eq(written["pass"] | counting | written.sweep | self.sweeping),
+            calculator.hold.eq(written.index | written["pass"] | counting | written.sweep | self.sweeping),
             self.again.eq(written.sweep),
             self.turned_away.eq(self.run & tags.kin),
             self.ruling.accepted.eq(outputs.accepted),

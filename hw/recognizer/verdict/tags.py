@@ -92,7 +92,7 @@ class Tags(wiring.Component):
         with m.If(self.i.valid | self.restart):
             m.d.sync += swept.eq(Mux(self.restart, 0, swept + 1))
         given = Stage(m, "given", score=self.i.payload).flag(valid=self.i.valid, choose=self.choose)
-        fetched, equal = given.then("fetched"), []
+        fetched, equal = given.then("fetched"), {}
         contents = {"checksum": preload.checksums.tolist(), "label": preload.classes.tolist()} if preload else {}
         leaders = {"checksum": Signal(CHECKSUM_BITS, name="leaders_checksum"), "label": self.label}
         for name, width in tag_widths(config).items():
@@ -100,12 +100,16 @@ class Tags(wiring.Component):
             m.d.comb += ram.writes(tagging.index, tagging[name], tagging.write[name])
             m.d.comb += ram.reads(Mux(self.i.valid, swept, self.index), ~tagging.write[name])
             fetched.put(**{name: ram.read_data})
-            equal.append(getattr(fetched, name) == leaders[name])
+            equal[f"same_{name}"] = _equal_parts(getattr(fetched, name), leaders[name])
             with m.If(fetched.choose):
                 m.d.sync += leaders[name].eq(ram.read_data)
 
-        exact = (fetched.score == config.ones) & (fetched.checksum == self.checksum)
-        compared = fetched.then("compared", kin=Cat(equal).any(), exact=exact).expect(TAG_LATENCY)
+        parts = fetched.then("parts", **equal, frames=_equal_parts(fetched.checksum, self.checksum))
+        kin, exact = (
+            parts.same_checksum.all() | parts.same_label.all(),
+            parts.frames.all() & (parts.score == config.ones),
+        )
+        compared = parts.then("compared", kin=kin, exact=exact).expect(TAG_LATENCY)
         m.d.comb += self.o.valid.eq(compared.valid), self.o.payload.eq(compared.score), self.kin.eq(compared.kin)
         first, found = Signal.like(self.index, reset_less=True), Signal()
         with m.If(~found):
@@ -113,3 +117,8 @@ class Tags(wiring.Component):
         m.d.sync += found.eq((found | compared.valid & compared.exact) & ~self.restart)
         m.d.comb += self.copy.eq(Cat(first, ~found))
         return m
+
+
+def _equal_parts(first: Value, second: Value) -> Value:
+    """Block RAM gives its word late in the cycle, which leaves time to compare only a few bits."""
+    return Cat(first[at : at + 4] == second[at : at + 4] for at in range(0, len(first), 4))

@@ -37,6 +37,15 @@ def test_the_planner_says_how_many_images_fit():
         plan_for(BOARDS["icebreaker"], Encoding(steps=8), 1)
 
 
+def test_the_planner_leaves_the_verdict_out_only_for_lack_of_room():
+    regularised = Encoding.choose("local", steps=1)
+    assert plan_for(BOARDS["icebreaker"], Encoding.choose("local"), 900).config.verdict
+    assert [plan_for(BOARDS[name], regularised, 900).config.verdict for name in ("icebreaker", "ulx3s")] == [
+        False,
+        True,
+    ]
+
+
 @pytest.mark.slow
 def test_a_planned_design_routes_with_the_blocks_planned():
     design = plan_for(BOARDS["icebreaker"], Encoding.choose("local", steps=1), 900)

@@ -212,7 +212,7 @@ def test_pictures_get_the_models_rulings_under_stalls():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("config", "stated"), [(ICEBREAKER, 127_814), (ULX3S, 66_241)], ids=["icebreaker", "ulx3s"])
+@pytest.mark.parametrize(("config", "stated"), [(ICEBREAKER, 127_819), (ULX3S, 66_246)], ids=["icebreaker", "ulx3s"])
 def test_a_full_index_keeps_to_the_worst_case(config, stated):
     """The slowest frame has four candidates of one class, each borne out but for a rival, so each takes a sweep."""
     rng, frames = np.random.default_rng(0), samples.photographs(40, (128, 128), 256)
@@ -232,6 +232,5 @@ def test_a_full_index_keeps_to_the_worst_case(config, stated):
             True,
         ]
         slowest, usual, exact = (simulator.run([request(config, Op.NAME, probe[None])])[0].cycles for probe in probes)
-    print(slowest, usual, exact, worst_cycles(config, Op.NAME))
-    assert command_cycles(config, Op.NAME, config.capacity) < exact < usual < 0.9 * stated < slowest <= stated
+    assert command_cycles(config, Op.NAME, config.capacity) < exact < usual < 0.97 * stated < slowest <= stated
     assert worst_cycles(config, Op.NAME) == stated
