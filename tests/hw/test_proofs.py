@@ -18,12 +18,11 @@ from graymem.model.config import Network
 from graymem.model.recognizer.config import RecognizerConfig
 
 _TINY = {"width": 2, "height": 1, "planes": 1, "capacity": 1, "weight_bits": 2, "fraction_bits": 0, "coupled": False}
+_ONE_WINDOW = {"width": 4, "height": 4, "window": 4, "stride": 2, "orientations": 4, "capacity": 2, "top": 1}
 CORES = {
     "factored": lambda: MemoryCore(MemoryConfig(**_TINY)),
     "dense": lambda: MemoryCore(MemoryConfig(**_TINY, dense=True)),
-    "recognizer": lambda: RecognizerCore(
-        RecognizerConfig(width=4, height=4, window=4, stride=2, orientations=4, coded=0, capacity=2, lanes=1, top=1)
-    ),
+    "recognizer": lambda: RecognizerCore(RecognizerConfig(**_ONE_WINDOW, verdict=False)),
 }
 
 
@@ -123,6 +122,12 @@ def test_counters_that_overlook_the_negative_limit(tmp_path):
 @pytest.mark.parametrize("bounded", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_streams(tmp_path, core, bounded):
     assert outputs_hold_while_stalled(CORES[core](), tmp_path, bounded=bounded)
+
+
+@pytest.mark.slow
+def test_streams_of_a_recognizer_that_judges(tmp_path):
+    """By induction only. Unrolled for 44 cycles, the judge's memories are more than the solver can hold."""
+    assert outputs_hold_while_stalled(RecognizerCore(RecognizerConfig(**_ONE_WINDOW)), tmp_path, bounded=False)
 
 
 @pytest.mark.slow

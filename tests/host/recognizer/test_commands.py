@@ -72,6 +72,7 @@ def test_the_simulated_preset_gives_the_models_file_and_answer(indexed):
     assert Path("sim.index").read_bytes() == Path("photos.index").read_bytes()
     [ours], [model] = (indexed("find", "photos.index", "dim.png", "--top", 4, *on) for on in (on_sim, []))
     assert ours.pop("cycles") > 128 * 128
+    assert (ours.pop("judge"), model.pop("judge")) == ("gateware", "host")
     assert ours == model
 
 
