@@ -18,6 +18,8 @@ ATTEMPTS = 4
 SKIP_COLLISION_LOGIC = "setparam -set COLLISION_X_MASK 1'1 a:no_rw_check %m t:$memrd_v2 %i"
 # Amaranth calls an array's element `x[1]`, which Yosys 0.71 takes for a bit of `x` after ABC9, and crashes.
 _HIDE_ELEMENTS = "rename -hide w:*]*"
+# Yosys 0.71 reorders an iCE40 block's contents with XORs, so undefined padding would spoil the bits beside it.
+_DEFINE_PADDING = "memory_libmap -lib +/ice40/brams.txt; setundef -zero -params t:$__ICE40_RAM4K_"
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,9 @@ def _sources(design: Design[Config]) -> tuple[dict[str, str], str]:
     plan = platform_for(design.board).prepare(Top(design), emit_src=False)
     files = {name: str(text) for name, text in plan.files.items() if name.endswith((".il", ".pcf", ".lpf"))}
     options = _FLOWS[chip.family].synthesis[bool(usage(design).multipliers)]
-    passes = ["read_rtlil top.il", SKIP_COLLISION_LOGIC, _HIDE_ELEMENTS, f"synth_{chip.family} {options} -top top"]
+    synth = f"synth_{chip.family} {options} -top top"
+    steps = [f"{synth} -run :map_ram", _DEFINE_PADDING, f"{synth} -run map_ram:"] if chip.family == "ice40" else [synth]
+    passes = ["read_rtlil top.il", SKIP_COLLISION_LOGIC, _HIDE_ELEMENTS, *steps]
     return files, "\n".join([*passes, "write_json draft.json", ""])
 
 
