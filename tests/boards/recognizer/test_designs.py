@@ -29,8 +29,9 @@ def test_the_planner_gives_a_preset_that_holds_the_job(name):
 
 
 def test_the_planner_says_how_many_images_fit():
-    # Six lanes make 33 words of 30 bits, and the four SPRAMs hold 32,768 of those.
-    assert plan_for(BOARDS["icebreaker"], Encoding.choose("local"), 992).config.lanes == 6
+    # Three lanes make 66 words of 15 bits, and each of two banks has two SPRAMs, which hold 32,768 of those.
+    config = plan_for(BOARDS["icebreaker"], Encoding.choose("local"), 992).config
+    assert (config.lanes, config.banks, config.verdict) == (3, 2, True)
     with pytest.raises(GraymemError, match="What fits: 992 such images"):
         plan_for(BOARDS["icebreaker"], Encoding.choose("local"), 1000)
     with pytest.raises(GraymemError, match="block RAMs"):
