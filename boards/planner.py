@@ -68,7 +68,9 @@ def largest(board: Board, job: AnyJob) -> AnyJob | None:
 
 def _affordable(board: Board, job: Job[Any]) -> Job[Any]:
     """The first of the kind's preferences with which the board still does a modest job."""
-    *dearer, last = (kind := kind_of(job)).preferences(job)
+    kind = kind_of(job)
+    preferences: list[Job[Any]] = kind.preferences(job)
+    *dearer, last = preferences
     return next((wanted for wanted in dearer if best_design(board, kind.modest(wanted))), last)
 
 

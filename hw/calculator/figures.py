@@ -23,8 +23,11 @@ class Ratio:
     power: int = 1
 
     def __call__(self, bar: int) -> Condition:
-        common, part = math.gcd(100, bar**self.power), self.part if self.power == 1 else self._raised(bar)
-        return part * (100 // common) >= larger(self.whole, 1) * (bar**self.power // common)
+        common, part = (
+            math.gcd(100, raised := int(bar**self.power)),
+            self.part if self.power == 1 else self._raised(bar),
+        )
+        return part * (100 // common) >= larger(self.whole, 1) * (raised // common)
 
     def worked_out(self, bar: int) -> Term:
         """The figure to its `power`, as far as matters for bars up to this one."""
@@ -107,4 +110,4 @@ class Extreme:
             )
 
     def __call__(self, bar: int) -> Condition:
-        return self._value >= bar**self._power
+        return self._value >= int(bar**self._power)

@@ -1,5 +1,7 @@
 """Each preset: routed resources and clock, simulated cycles and time through the link, and a CPU on the same job."""
 
+from dataclasses import replace
+
 import numpy as np
 from measure import show, timed
 
@@ -44,8 +46,8 @@ def images_for(name, config):
 
 
 def naming_row(name, design):
-    """NAME on a full memory, at σ = 1.7 and behind a camera."""
-    config, row = design.config, {"preset": name}
+    """NAME on a full memory, at σ = 1.7 and behind a camera. A core that learns gets the evidence in place of that."""
+    config, row = replace(design.config, evidence=True, recall_only=True), {"preset": name}
     images = images_for(name, config)
     table = requests.expected_table(config, ImageMemory.learn(images, preset=name).contents.weights)
     with Simulator(kind_of(config).core(config), recipe=repr(config)) as core:
@@ -103,5 +105,5 @@ def recognizer_row(name, design):
 memories = {name: design for name, design in PRESETS.items() if isinstance(design.config, MemoryConfig)}
 show("Presets, routed", [routed(*preset) for preset in PRESETS.items()])
 show("Memory presets, simulated", [memory_row(*preset) for preset in memories.items()])
-show("Naming, in cycles", [naming_row(name, each) for name, each in memories.items() if each.config.evidence])
+show("Naming, in cycles", [naming_row(name, PRESETS[name]) for name in ("icebreaker-recall", "ulx3s")])
 show("Recognizer presets, simulated", [recognizer_row(*item) for item in PRESETS.items() if item[0] not in memories])

@@ -8,14 +8,15 @@ import pytest
 from conformance import model_learn
 from netlist import Netlist
 
-from graymem import damage, generate
+from graymem import damage, generate, samples
 from graymem.boards.block_ram import split_depth
 from graymem.boards.presets import PRESETS
 from graymem.hw.memory import requests
-from graymem.hw.memory.commands import memory_commands
+from graymem.hw.memory.commands import Op, memory_commands
 from graymem.hw.memory_timing import learning_cycles
 from graymem.hw.recognizer import commands as recognizer
 from graymem.hw.recognizer.requests import request
+from graymem.hw.shell.ports import Request
 from graymem.model.evidence.gallery import Gallery
 from graymem.model.recall import Dynamics, start_states
 from graymem.model.recognizer.coding import encode
@@ -42,10 +43,6 @@ def memory_differences(netlist, config, count, *, faulty=False):
         wanted = (model.pixels.tolist(), model.steps, model.candidate, 0 if config.dense else model.lead)
         if (ours.pixels.tolist(), ours.steps, ours.candidate, ours.lead) != wanted:
             found.add("recall")
-        finding, borne_out, _ = Gallery(images, config.levels).weigh(probe).decision
-        verdict = (borne_out and model.candidate == finding.leader, finding.leader, finding.shift)
-        if config.evidence and requests.judgement_of(reply)[:3] != verdict:
-            found.add("recall")
     return found
 
 
@@ -67,9 +64,24 @@ def test_the_other_ice40_memories(preset, tmp_path):
     assert memory_differences(netlist, config, 3, faulty=True) == {"recall"}
 
 
+def test_a_small_recall_only_core_judges_as_the_model_does(tmp_path):
+    """The preset's table would take long to write. This has its program, in block RAM that is only partly used."""
+    design = PRESETS["icebreaker-recall"]
+    config = replace(design.config, width=16, height=12, capacity=4)
+    netlist, images = Netlist(replace(design, config=config), tmp_path), samples.photographs(4, config.size)
+    weights, gallery = model_learn(config, images, config.default_margin(4)).weights, Gallery(images, 16)
+    probes = [damage.gaussian(images[1], 1), np.roll(images[2], 1, axis=1) // 2, generate(1, config.size)[0]]
+    job = [*requests.write_weights(config, requests.expected_table(config, weights)), Request(Op.VOUCH, 4)]
+    replies = netlist.run(job + [requests.name(config, probe) for probe in probes], memory_commands(config).result.size)
+    decisions = [gallery.weigh(probe).decision for probe in probes]
+    assert [decision.borne_out for decision in decisions] == [True, True, False]
+    wanted = [(borne_out, finding.leader, finding.shift) for finding, borne_out, _ in decisions]
+    assert [requests.judgement_of(reply)[:3] for reply in replies[-3:]] == wanted
+
+
 def test_a_small_ulx3s_memory(tmp_path):
     """The preset has ten times the cells. This keeps its paired learners and its table in two parts."""
-    config = replace(PRESETS["ulx3s"].config, width=33, height=33, capacity=4, lanes=4, edge_lanes=2)
+    config = replace(PRESETS["ulx3s"].config, width=33, height=33, capacity=4, lanes=4)
     assert split_depth(config.words, config.lanes)
     netlist = Netlist(replace(PRESETS["ulx3s"], config=config), tmp_path)
     assert {"DP16KD", "MULT18X18D", "TRELLIS_DPR16X4"} <= netlist.cells

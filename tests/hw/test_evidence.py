@@ -166,11 +166,13 @@ def test_every_figure_is_the_models(config, stage, monkeypatch, request):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("preset", "usual_us", "worst_us"), [("icebreaker-recall", 2_000, 15_000), ("ulx3s", 100, 1_800)]
+    ("preset", "usual_us", "worst_us"), [("icebreaker-recall", 2_000, 15_000), ("ulx3s", 100, 1_000)]
 )
 @pytest.mark.filterwarnings("ignore::amaranth.hdl.UnusedElaboratable")  # a cached core is not elaborated
-def test_a_full_preset_on_photographs(preset, usual_us, worst_us):
-    config, clock, rng = PRESETS[preset].config, PRESETS[preset].clock_mhz, np.random.default_rng(0)
+def test_a_full_memory_of_photographs(preset, usual_us, worst_us):
+    """The `ulx3s` preset has its learners in place of the evidence. This is its core the other way round."""
+    config = replace(PRESETS[preset].config, evidence=True, recall_only=True)
+    clock, rng = PRESETS[preset].clock_mhz, np.random.default_rng(0)
     images = tiles.cut(samples.example_3(), config.size) if preset == "ulx3s" else samples.photographs(50, config.size)
     with Simulator(MemoryCore(config), stall=0.1, recipe=repr(config)) as device:
         check = load(device, config, images)
@@ -184,11 +186,6 @@ def test_a_full_preset_on_photographs(preset, usual_us, worst_us):
     assert np.median(usual) <= usual_us * clock
     assert np.median(usual) == pytest.approx(usual_naming_cycles(config), rel=0.05)
     assert 0.75 * worst_naming_cycles(config) <= longest <= worst_naming_cycles(config) <= worst_us * clock
-
-
-def test_an_edge_lane_for_each_image_brings_the_ulx3s_core_under_a_millisecond():
-    design = PRESETS["ulx3s"]
-    assert worst_naming_cycles(replace(design.config, edge_lanes=0)) <= 1_000 * design.clock_mhz
 
 
 def test_a_preloaded_core_knows_its_classes():

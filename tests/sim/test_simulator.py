@@ -101,6 +101,5 @@ def test_the_papers_examples(preset, learning, recalling):
     outcomes = [
         check_recall(device, config, learnt.weights, probe, step_limit=64, every_step=False)[1] for probe in probes
     ]
-    naming = [device.run([requests.name(config, probe)])[0].cycles if config.evidence else 0 for probe in probes]
-    assert np.median(np.subtract([outcome.cycles for outcome in outcomes], naming)) <= recalling
+    assert np.median([outcome.cycles for outcome in outcomes]) <= recalling
     check_recall(device, config, learnt.weights, probes[0])

@@ -53,7 +53,7 @@ class Ranking:
                 script.index(first)
             keys: list[Term] = [*self._of_group()]
             for start in range(0, len(keys), _KEYS_AT_ONCE):
-                script.set(least, reduce(smaller, keys[start : start + _KEYS_AT_ONCE], least.within(0, self.out)))
+                script.set(least, reduce(smaller, [least, *keys[start : start + _KEYS_AT_ONCE]]))
 
     def image(self, key: Term) -> Term:
         return (key % self._distance // self._image).within(0, self._script.config.capacity - 1)

@@ -9,7 +9,7 @@ from ....model.recognizer.verdict import RULES, SUPPORT, VERIFIED
 from ...calculator.figures import Extreme, Figure, bars_on, holds, percent, sigmas
 from ...calculator.instructions import JUMP_CYCLES, Binary
 from ...calculator.program import Array, Program
-from ...calculator.terms import ALWAYS, NEVER, Cell, Condition, Term
+from ...calculator.terms import ALWAYS, Cell, Condition, Term
 from .. import timing
 from ..commands import JUDGES, Op
 from ..streams import index_bits
@@ -106,7 +106,7 @@ class _Verdict(Program):
         places, chance = self.let(counted["places"]), self._chance()
         excess = self.let(counted["shared"] * places - chance)
         room = self.let(counted["all_ones"] * places // 2 - chance)
-        figures = {
+        figures: dict[str, Figure] = {
             "excess": sigmas(excess, places * places * ones),
             "agreement": lambda bar: (room > 0) & percent(excess, room)(bar),
             "off_lines": percent(counted["off_shared"], counted["off_ones"] + 1),
@@ -145,7 +145,7 @@ class _Verdict(Program):
         counted = self._count(Pass.SHAPE)
         counted = {name: self.let(value + (name == "clear_ones")) for name, value in counted.items()}
         ours, theirs = (percent(counted[f"{whose}_repeats"], counted[f"{whose}_edges"]) for whose in ("our", "their"))
-        figures = {
+        figures: dict[str, Figure] = {
             "off_own_lines": percent(counted["clear_shared"], counted["clear_ones"]),
             "common": percent(places, counted["their_edges"]),
             "repeats": lambda bar: ours(bar) & theirs(bar),
@@ -185,13 +185,8 @@ class _Verdict(Program):
             self._point("rival", rivals.here)
             counted = self._count(Pass.RIVAL)
             for name, losses in (("lead", counted["losses"]), ("firm_lead", counted["firm_losses"])):
-                worst[name].offer(_lead(counted["wins"], losses))
+                worst[name].offer(sigmas(counted["wins"] - losses, counted["wins"] + losses))
             own = counted["own_shared"] * shape["clear_ones"], (counted["own_ones"] + 1) * shape["clear_shared"]
             worst["own_agreement"].offer(percent(*own))
             worst["distance"].offer(percent(shape["distance"], counted["rivals_distance"]))
         return dict(worst)
-
-
-def _lead(wins: Term, losses: Term) -> Figure:
-    """It cannot pass the root of the wins. A bar beyond that would only widen every word."""
-    return lambda bar: sigmas(wins - losses, wins + losses)(bar) if bar**2 <= 100 * wins.high else NEVER
