@@ -31,8 +31,7 @@ def config_from(description: bytes) -> object:
     values = {field: value for field, _, value in (word.partition("=") for word in words)}
     for config_class in (kind.config_class for kind in KINDS if kind.config_class.kind == name):
         if values.keys() <= {field.name for field in fields(config_class)}:
-            older = {f.name: f.metadata["if_unnamed"] for f in fields(config_class) if "if_unnamed" in f.metadata}
-            return config_class(**older | {field: int(value) for field, value in values.items()})
+            return config_class(**{field: int(value) for field, value in values.items()})
     raise GraymemError(
         f"the board holds a core that this graymem does not know ({name} {' '.join(words)}); "
         "upgrade graymem, or build and program the board again"

@@ -1,7 +1,7 @@
 """How frames are coded, and the size of the gateware that stores and searches the codes."""
 
 import math
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, ClassVar
@@ -185,8 +185,7 @@ class RecognizerConfig(Encoding):
     lanes: int = 1
     banks: int = 1
     top: int = 4
-    # A field with no plain default is always named on the wire, so a board that leaves it out is an older one.
-    verdict: bool = field(default_factory=lambda: True, metadata={"if_unnamed": False})
+    verdict: bool = True
 
     def __post_init__(self) -> None:
         for name, high in (("capacity", MAX_CAPACITY), ("lanes", MAX_HYPERCOLUMNS), ("banks", 64), ("top", MAX_TOP)):
