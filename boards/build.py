@@ -1,6 +1,7 @@
 """From a design to a bitstream that meets its clock."""
 
 import json
+import re
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +21,7 @@ SKIP_COLLISION_LOGIC = "setparam -set COLLISION_X_MASK 1'1 a:no_rw_check %m t:$m
 _HIDE_ELEMENTS = "rename -hide w:*]*"
 # Yosys 0.71 reorders an iCE40 block's contents with XORs, so undefined padding would spoil the bits beside it.
 _DEFINE_PADDING = "memory_libmap -lib +/ice40/brams.txt; setundef -zero -params t:$__ICE40_RAM4K_"
+_CONTENTS = re.compile(r"connect \\DATA \d+'0*1")  # of a RAM that does not start as all zeros
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,8 @@ def _sources(design: Design[Config]) -> tuple[dict[str, str], str]:
     files = {name: str(text) for name, text in plan.files.items() if name.endswith((".il", ".pcf", ".lpf"))}
     options = _FLOWS[chip.family].synthesis[bool(usage(design).multipliers)]
     synth = f"synth_{chip.family} {options} -top top"
-    steps = [f"{synth} -run :map_ram", _DEFINE_PADDING, f"{synth} -run map_ram:"] if chip.family == "ice40" else [synth]
+    at_risk = chip.family == "ice40" and _CONTENTS.search(files["top.il"])
+    steps = [f"{synth} -run :map_ram", _DEFINE_PADDING, f"{synth} -run map_ram:"] if at_risk else [synth]
     passes = ["read_rtlil top.il", SKIP_COLLISION_LOGIC, _HIDE_ELEMENTS, *steps]
     return files, "\n".join([*passes, "write_json draft.json", ""])
 

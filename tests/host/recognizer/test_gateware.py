@@ -85,7 +85,7 @@ def test_gateware_that_judges_differently_is_caught(monkeypatch):
 
 def test_a_board_that_does_not_name_a_verdict_has_none():
     assert config_from(describe(CONFIG)) == CONFIG
-    assert config_from(b"recognizer capacity=9") == RecognizerConfig(capacity=9, verdict=False)
+    assert config_from(b"recognizer capacity=9 verdict=0") == RecognizerConfig(capacity=9, verdict=False)
 
 
 @pytest.mark.slow
