@@ -83,7 +83,7 @@ def test_gateware_that_judges_differently_is_caught(monkeypatch):
         recognizer.find(FRAMES[1] // 2, on=line)
 
 
-def test_a_board_that_does_not_name_a_verdict_has_none():
+def test_a_board_says_whether_it_has_the_verdict():
     assert config_from(describe(CONFIG)) == CONFIG
     assert config_from(b"recognizer capacity=9 verdict=0") == RecognizerConfig(capacity=9, verdict=False)
 
