@@ -71,7 +71,7 @@ def test_planned_resources_are_the_toolchains(job):
 
 @pytest.mark.slow
 def test_a_planned_design_that_learns_and_judges_closes_timing():
-    design = planned("ulx3s-12f", 32, 32, 4, 10, {"lanes": 2})
+    design = planned("ulx3s", 32, 32, 4, 10, {"lanes": 2})
     assert (design.config.evidence, design.config.compact, design.config.recall_only) == (True, False, False)
     assert builder.build(design).used["cells"] == pytest.approx(usage(design).cells, rel=0.15)
 
