@@ -97,6 +97,7 @@ def keep_settings(m: Module, config: MemoryConfig, control: Any, outcome: Value,
 def keep_labels(m: Module, config: MemoryConfig, control: Any, image: Value, preload: Preload | None) -> Value:
     """The class of `image`, at most two cycles later."""
     given, bits = SLOT(control.argument), config.capacity.bit_length()
-    m.submodules.labels = ram = DualPortRam(depth=config.capacity, width=bits, init=preload.labels if preload else ())
+    depth = 1 << len(image)  # the program's index strays past the images, where Verilog would read X
+    m.submodules.labels = ram = DualPortRam(depth=depth, width=bits, init=preload.labels if preload else ())
     m.d.comb += ram.reads(image), ram.writes(given.slot, given.label, control.obey.STORE | control.obey.SET_CLASS)
     return ram.read_data if config.compact else delayed(m, ram.read_data)

@@ -37,7 +37,10 @@ def memory_rams(config: MemoryConfig) -> list[Ram]:
     rings += [Ram(groups, lanes * config.overlap_bits)] * 2 * config.layers
     rings += [Ram(groups + update_latency(config), planes * lanes)]
     if config.evidence:
-        rams += [Ram(config.pixels, planes + 1), Ram(config.capacity, config.capacity.bit_length())]
+        rams += [
+            Ram(config.pixels, planes + 1),
+            Ram(1 << (config.capacity - 1).bit_length(), config.capacity.bit_length()),
+        ]
         rams += [Ram(config.pixels, planes)] * (groups > 1)
         rows = stride(config) - (not config.compact)
         rings += [Ram(rows, 3 * planes * (2 + edge_lanes(config)) + 11), Ram(rows - 1, 16 if config.compact else 22)]
