@@ -41,12 +41,12 @@ class Checksum(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         crc = Signal(32, reset_less=True)
-        complete, held, begun = flags("complete", "held", "begun")
+        complete, occupied, begun = flags("complete", "occupied", "begun")
         with m.If(self.i.valid):
             m.d.sync += crc.eq(_crc32(Mux(begun, crc, 0), self.i.payload)), begun.eq(~self.last)
-        m.d.sync += complete.eq(self.last | self.full), held.eq(Mux(held, ~self.release, complete))
-        m.d.comb += self.full.eq(complete & held)
-        with m.If(~held):
+        m.d.sync += complete.eq(self.last | self.full), occupied.eq(Mux(occupied, ~self.release, complete))
+        m.d.comb += self.full.eq(complete & occupied)
+        with m.If(~occupied):
             m.d.sync += self.o.eq(crc)
         return m
 
@@ -111,7 +111,8 @@ class Tags(wiring.Component):
         )
         compared = parts.then("compared", kin=kin, exact=exact).expect(TAG_LATENCY)
         m.d.comb += self.o.valid.eq(compared.valid), self.o.payload.eq(compared.score), self.kin.eq(compared.kin)
-        first, found = Signal.like(self.index, reset_less=True), Signal()
+        first = Signal.like(self.index, reset_less=True)
+        found = Signal()
         with m.If(~found):
             m.d.sync += first.eq(self.ranked)
         m.d.sync += found.eq((found | compared.valid & compared.exact) & ~self.restart)
