@@ -23,7 +23,7 @@ from .memory.factored.sweep import update_latency
 from .memory.factored.weak_list import picking_latency
 
 _COMMAND = 6  # to check a command, and to report on it
-_USUAL_ARITHMETIC = 1700
+_USUAL_ARITHMETIC, _ROUND_A_PASS = 1600, 45
 
 
 def _sweep_cycles(config: MemoryConfig) -> int:
@@ -49,7 +49,12 @@ def usual_naming_cycles(config: MemoryConfig) -> int:
     """An estimate, for a noisy copy that the levels bear out."""
     tallies = len(LEVEL_TALLIES | SHARED_TALLIES) + KINDS * len(KIND_TALLIES) if config.compact else 1
     passes = config.groups - 1 + (config.groups > 1) + tallies
-    return taking_cycles(config) + passes * scan_cycles(config) + _USUAL_ARITHMETIC + 10 * config.capacity
+    return (
+        taking_cycles(config)
+        + passes * (scan_cycles(config) + _ROUND_A_PASS)
+        + _USUAL_ARITHMETIC
+        + 10 * config.capacity
+    )
 
 
 def worst_naming_cycles(config: MemoryConfig) -> int:
