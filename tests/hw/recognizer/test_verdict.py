@@ -212,7 +212,7 @@ def test_pictures_get_the_models_rulings_under_stalls():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("config", "stated"), [(ICEBREAKER, 127_819), (ULX3S, 66_246)], ids=["icebreaker", "ulx3s"])
+@pytest.mark.parametrize(("config", "stated"), [(ICEBREAKER, 126_539), (ULX3S, 64_930)], ids=["icebreaker", "ulx3s"])
 def test_a_full_index_keeps_to_the_worst_case(config, stated):
     """The slowest frame has four candidates of one class, each borne out but for a rival, so each takes a sweep."""
     rng, frames = np.random.default_rng(0), samples.photographs(40, (128, 128), 256)
