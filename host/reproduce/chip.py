@@ -12,7 +12,7 @@ from .views import Views
 _STRANGERS = "never stored"
 _DAMAGES = ("camera", "gain halved", "half black", "noise, sigma 1.7", _STRANGERS)
 # The preset, or None for a core of the job's size; then the images, their side, and the sets.
-_CORES = [(None, 32, 50, 8), ("icebreaker-recall", 50, 25, 4)]
+_CORES = [(None, 32, 50, 8), ("icebreaker-recall", 50, 25, 1)]
 
 
 def run(folder: Path, seed: int, quick: bool) -> Tables:
