@@ -15,6 +15,7 @@ from ..model.answer import Answer, Judgement, Options, answer, weigh_each
 from ..model.arrays import Array, Levels, Mask
 from ..model.config import ITERATION_LIMIT, MemoryConfig, Status
 from ..model.errors import GraymemError
+from ..model.evidence.gallery import useful_range
 from ..model.recall import Outcome
 from .contents import Contents
 
@@ -43,7 +44,7 @@ class RecallGateware:
     def answer(self, probes: Levels, known: Mask | None, options: Options) -> list[Answer]:
         """Where the core has the evidence stage, it judges. The model then only gives the figures, and checks it."""
         config, gallery = self.config, self._contents.pictures.gallery
-        if not config.evidence or reach(config) != min(options.shift_range, max(config.size) - 1):
+        if not config.evidence or reach(config) != useful_range(options.shift_range, config.size):
             return answer(self._network_alone, gallery, probes, known, options)
         answers, evidence = [], weigh_each(gallery, probes, known, options)
         recalls = self._recall(probes, known, options, [options.retries(weighed) for weighed in evidence])

@@ -69,7 +69,7 @@ class Gallery:
         twins = meets(by_levels.TWINS, levels.figures)
         if evidence.decision.borne_out or (twins and not by_levels.UNRIVALLED.holds(levels.figures)):
             return evidence
-        reach = min(shift_range, max(probe.shape) - 1)
+        reach = useful_range(shift_range, probe.shape)
         by_edge = by_edges.compare(probe, edges, known, self.images, self._edges, self._rivals_of, reach)
         return Evidence(levels, by_edge)
 
@@ -79,6 +79,11 @@ class Gallery:
     @cached_property
     def _edges(self) -> StoredEdges:
         return StoredEdges(self.images, self._levels)
+
+
+def useful_range(shift_range: int, sides: Sequence[int]) -> int:
+    """A larger shift would leave nothing in view."""
+    return min(shift_range, max(sides) - 1)
 
 
 def first_copies(images: Levels) -> Array:

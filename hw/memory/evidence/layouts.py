@@ -5,6 +5,7 @@ from typing import Any
 from amaranth.lib import data
 
 from ....model.config import MemoryConfig
+from ....model.evidence.gallery import useful_range
 from ...shell.commands import IntEnum
 
 WINDOW_ROWS = 4  # that a slope down spans
@@ -47,7 +48,7 @@ def tally_limit(config: MemoryConfig, name: str) -> int:
 
 
 def reach(config: MemoryConfig) -> int:
-    return min(config.shift_range, max(config.size) - 1)
+    return useful_range(config.shift_range, config.size)
 
 
 def stride(config: MemoryConfig) -> int:
